@@ -36,13 +36,20 @@ class Live:
         self.fabric, self.ledger, self._drains = fabric, ledger, frozenset(drains)
         self.rooms: dict[str, Room] = {}
         """Of the pools whose cluster answers."""
+        self._short: dict[str, Refusal | None] = {}
         self._bookings: dict[str, Booking] = {}
         self._in_pool: dict[str, dict[str, Booking]] = {}
         self._held: Counter[tuple[str | None, ...]] = Counter()
         self._by_site = pools_by_site(fabric)
 
-    def observe(self, pool: Pool, free: Sequence[int], unhealthy: int, started: Collection[str]) -> None:
-        """`free` already leaves out the bookings in `started`. A cloud pool may grow by the nodes that it lacks."""
+    def observe(
+        self, pool: Pool, free: Sequence[int], unhealthy: int, started: Collection[str], why: Refusal | None = None
+    ) -> None:
+        """`free` already leaves out the bookings in `started`. A cloud pool may grow by the nodes that it lacks.
+
+        `why` is what a job is told if the `unhealthy` nodes leave too few for it.
+        """
+        self._short[pool.id] = why
         absent = pool.nodes - len(free) - unhealthy if pool.min_nodes < pool.nodes else 0
         room = self.rooms[pool.id] = Room([*free, *[per_node(pool)] * absent])
         for key, booking in self._in_pool.get(pool.id, {}).items():
@@ -81,8 +88,10 @@ class Live:
         room, charge = self.rooms.get(pool.id), booking.charge
         if self.drained(pool):
             return Refusal("health", "it is drained")
-        if room is None or room.nodes < booking.nodes:
-            return Refusal("health", f"it has {plural(room.nodes, 'healthy node')}" if room else "it does not answer")
+        if room is None:
+            return Refusal("health", "it does not answer")
+        if room.nodes < booking.nodes:
+            return self._short.get(pool.id) or Refusal("health", f"it has {plural(room.nodes, 'healthy node')}")
         tenant = self.fabric.tenants[charge.tenant]
         quota, project = tenant.quotas.get(pool.id), tenant.projects.get(charge.project or "")
         held = self._held[pool.id, charge.tenant] + booking.units

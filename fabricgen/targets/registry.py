@@ -1,6 +1,7 @@
 """Every target, in the order in which their output is applied."""
 
 from fabricgen.targets import (
+    agent,
     daemon,
     gitops,
     monitoring,
@@ -34,4 +35,5 @@ TARGETS: tuple[Target, ...] = (
     monitoring.TARGET,
     gitops.TARGET,
     daemon.TARGET,
+    agent.TARGET,
 )

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from fabricgen.diagnostics import quoted
+from fabricgen.spec.models.agent import Agent
 from fabricgen.spec.models.base import Choice, Map, Model, Names, key
 from fabricgen.spec.models.cloud import Terraform
 from fabricgen.spec.models.clusters import Cluster
@@ -11,6 +12,7 @@ from fabricgen.spec.models.daemon import Daemon
 from fabricgen.spec.models.hardware import CatalogAdditions, GpuClass
 from fabricgen.spec.models.measured import Measured
 from fabricgen.spec.models.monitoring import Monitoring
+from fabricgen.spec.models.planning import Planning
 from fabricgen.spec.models.scheduling import Priority
 from fabricgen.spec.models.sites import Link, Site
 from fabricgen.spec.models.software import GitOps
@@ -79,6 +81,8 @@ class Spec(Model):
     measured: Measured | None = key("What the network was seen to do. `fabricgen net calibrate` writes it.", None)
     placement: Placement | None = key("How pools are ranked for a job.", None)
     daemon: Daemon | None = key("Settings of the placement daemon.", None)
+    agent: Agent | None = key("Deploys the agent, which reports each node's GPUs.", None)
+    planning: Planning | None = key("Demand to come, and ways to meet it, for `fabricgen forecast`.", None)
     terraform: Terraform | None = key("Your own state backend, and tags for everything.", None)
     monitoring: Monitoring | None = key("How alerts and dashboards fit into your Prometheus.", None)
     gitops: GitOps | None = key("Argo CD or Flux, to install the output.", None)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from fabricgen.cli.parser import _Command, _instant
+from fabricgen.cli.arguments.base import Command, instant
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _STATE = "the folder of `serve --state`"
@@ -14,7 +14,7 @@ _KEY = "the public key, as `audit key` prints it"
 
 
 def _start(text: str) -> datetime:
-    return _instant(f"{text}T00:00:00Z" if _DAY.fullmatch(text) else text)
+    return instant(f"{text}T00:00:00Z" if _DAY.fullmatch(text) else text)
 
 
 def _end(text: str) -> datetime:
@@ -28,8 +28,8 @@ def _zone(text: str) -> ZoneInfo:
         raise argparse.ArgumentTypeError(f"{text!r} is not a time zone, such as Europe/Helsinki") from None
 
 
-def add_audit_commands(commands: Any) -> None:
-    audit = _Command(
+def add(commands: Any) -> None:
+    audit = Command(
         commands,
         "audit",
         "prove where each job ran",
@@ -39,11 +39,11 @@ def add_audit_commands(commands: Any) -> None:
     )
     actions = audit.parser.add_subparsers(dest="action", title="commands", metavar="COMMAND", required=True)
 
-    def command(name: str, summary: str, *examples: str, more: str = "") -> _Command:
+    def command(name: str, summary: str, *examples: str, more: str = "") -> Command:
         whole = (f"fabricgen audit {name} {example}" for example in examples)
-        return _Command(actions, name, summary, *whole, more=more)
+        return Command(actions, name, summary, *whole, more=more)
 
-    def of_state(name: str, summary: str, *examples: str, more: str = "") -> _Command:
+    def of_state(name: str, summary: str, *examples: str, more: str = "") -> Command:
         made = command(name, summary, *examples, more=more)
         return made.path("--state", "DIR", _STATE, "directory", required=True).reports()
 

@@ -3,13 +3,13 @@
 import argparse
 from typing import Any
 
-from fabricgen.cli.parser import _Command, _count
+from fabricgen.cli.arguments.base import Command, count
 from fabricgen.daemon.api.flags import FLAGS
 
 STATES = ["waiting", "staging", "starting", "running", "succeeded", "failed", "cancelled"]
 
 
-def add_daemon_commands(commands: Any) -> None:
+def add(commands: Any) -> None:
     _add_serve(commands)
     _add_token(commands)
     _add_job_commands(commands)
@@ -17,7 +17,7 @@ def add_daemon_commands(commands: Any) -> None:
 
 
 def _add_serve(commands: Any) -> None:
-    serve = _Command(
+    serve = Command(
         commands,
         "serve",
         "run the placement daemon: one queue in front of every cluster",
@@ -41,12 +41,12 @@ def _add_token(commands: Any) -> None:
     example = "fabricgen token --state state --tenant imaging --user ada"
     summary = "make, list or revoke the daemon's bearer tokens"
     more = "Without a command it makes one. The token is printed once, and only its hash is kept."
-    token = _Command(commands, "token", summary, example, "fabricgen token list --state state", more=more)
+    token = Command(commands, "token", summary, example, "fabricgen token list --state state", more=more)
     actions = token.parser.add_subparsers(dest="action", title="commands", metavar="COMMAND")
     example = "fabricgen token create --state state --role operator --user ops --ttl 8h"
-    create = _Command(actions, "create", "make a token and print it", example)
-    listing = _Command(actions, "list", "show every token but its secret", "fabricgen token list --state state")
-    revoke = _Command(actions, "revoke", "end a token at once", "fabricgen token revoke 9f2c41d07b3a --state state")
+    create = Command(actions, "create", "make a token and print it", example)
+    listing = Command(actions, "list", "show every token but its secret", "fabricgen token list --state state")
+    revoke = Command(actions, "revoke", "end a token at once", "fabricgen token revoke 9f2c41d07b3a --state state")
     revoke.add("id", metavar="ID", help="as `token list` shows it")
     # A default in a subcommand would replace what was given before its name.
     unset = argparse.SUPPRESS
@@ -61,8 +61,8 @@ def _add_token(commands: Any) -> None:
     token.parser.set_defaults(state=None, format="text", user=None, tenant=None, role="user", ttl="30d")
 
 
-def _client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> _Command:
-    command = _Command(commands, name, summary, *examples, more=more).reports()
+def _client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> Command:
+    command = Command(commands, name, summary, *examples, more=more).reports()
     group = command.parser.add_argument_group("reaching the daemon")
     for flag, metavar, what in (
         ("server", "URL", "its address"),
@@ -116,7 +116,7 @@ def _add_job_commands(commands: Any) -> None:
     jobs.add("--receipt", action="store_true", help="print that job's signed receipt instead")
     jobs.add("--state", action="append", choices=STATES, help="default: those that have not ended; may be repeated")
     jobs.add("--all", "-a", action="store_true", help="also those that have ended")
-    jobs.add("--limit", type=_count, default=100, metavar="N", help="the most to show, newest first (default: 100)")
+    jobs.add("--limit", type=count, default=100, metavar="N", help="the most to show, newest first (default: 100)")
 
     cancel = _client(commands, "cancel", "stop jobs", "fabricgen cancel 5d1c0e9a7b3f4a26")
     cancel.add("ids", nargs="+", metavar="ID", help="the jobs")

@@ -1,0 +1,1 @@
+"""Reads a node's GPUs, and reports them."""

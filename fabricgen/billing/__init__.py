@@ -1,0 +1,1 @@
+"""Bills the use of a period to those who used it."""

@@ -1,0 +1,70 @@
+"""What the commands' flags share."""
+
+import argparse
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+
+def instant(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        moment = None
+    if moment is None or moment.tzinfo is None or not 1970 <= moment.year < 9999:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an RFC 3339 time with a zone, such as 2031-06-30T12:00:00Z")
+    return moment
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+_REVIEW_FORMATS = ("markdown", "sarif", "junit", "github")
+
+
+def _destination(text: str) -> tuple[str, Path]:
+    kind, _, path = text.partition("=")
+    if kind not in ("text", "json", *_REVIEW_FORMATS) or not path:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a format and a file, such as sarif=plan.sarif")
+    return kind, Path(path)
+
+
+class Command:
+    def __init__(self, commands: Any, name: str, summary: str, *examples: str, more: str = "") -> None:
+        self.parser: argparse.ArgumentParser = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.\n{more}".strip(),
+            epilog="examples:\n" + "".join(f"  {example}\n" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        self.add = self.parser.add_argument
+
+    def path(self, name: str, metavar: str, help: str, kind: str = "file", **more: Any) -> "Command":
+        self.add(name, metavar=metavar, type=Path, help=help, **more).__dict__["completes"] = kind
+        return self
+
+    def reports(self, *more: str) -> "Command":
+        formats = ["text", "json", *more]
+        self.add("--format", choices=formats, default="text", help="how to print the result (default: text)")
+        return self
+
+    def reads_spec(self, *formats: str, baseline: bool = False, flag: bool = False) -> "Command":
+        what = "a spec file, or a folder of *.yaml files"
+        if flag:
+            self.path("--spec", "SPEC", f"{what} (default: fabric.yaml)", default=Path("fabric.yaml"))
+        else:
+            self.path("spec", "SPEC", what)
+        self.add("--now", type=instant, metavar="TIME", help="judge dates as of this RFC 3339 time")
+        self.path("--baseline", "FILE", "the measurements that `net calibrate` keeps", required=baseline)
+        return self.reports(*formats)
+
+    def reviews_spec(self) -> "Command":
+        self.reads_spec(*_REVIEW_FORMATS)
+        what = "also write the result to a file, in any format; may be repeated"
+        self.add("--write", action="append", default=[], type=_destination, metavar="FORMAT=FILE", help=what)
+        return self

@@ -1,0 +1,1 @@
+"""Compares the spec with what the machines and clusters report."""

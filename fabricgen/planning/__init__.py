@@ -1,0 +1,1 @@
+"""Forecasts demand, and what to order to meet it."""

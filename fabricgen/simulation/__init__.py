@@ -1,0 +1,1 @@
+"""Replays jobs through the daemon's engine, on a simulated clock."""

@@ -1,0 +1,5 @@
+"""Deploys the agent."""
+
+from fabricgen.targets.base import Target
+
+TARGET = Target()
