@@ -36,11 +36,11 @@ class Scalar:
         write: Callable[[Any], Any] = lambda value: value,
         blank: Any = ...,
     ) -> None:
-        self.noun, self._read, self._schema, self._write, self._blank = noun, read, schema, write, blank
+        self.noun, self.read, self._schema, self._write, self._blank = noun, read, schema, write, blank
 
     def _validate(self, value: object) -> Any:
         if isinstance(value, str | int | float):
-            return self._read(str(value))
+            return self.read(str(value))
         if self._blank is not ... and (value is None or isinstance(value, Blank)):
             return self._blank
         fix = "give it a value or remove it" if isinstance(value, Blank) else "write one value; quote `[` and `{`"
