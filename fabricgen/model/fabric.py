@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar
 from fabricgen.diagnostics import SpecPath
 from fabricgen.spec.models import clusters, compliance, hardware, root, sites, tenants, workloads
 from fabricgen.spec.models.base import Model, frozen
+from fabricgen.spec.models.prices import Pricing
 from fabricgen.spec.models.scheduling import Preemption, Scheduling
 
 M = TypeVar("M", bound=Model)
@@ -85,6 +86,8 @@ class Pool(clusters.Pool):
     nodes: int
     min_nodes: int
     sharing: clusters.Sharing
+    pricing: Pricing
+    """The fabric's, or its defaults."""
 
     @property
     def id(self) -> str:

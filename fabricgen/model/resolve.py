@@ -9,6 +9,7 @@ from fabricgen.model.catalog import Catalog
 from fabricgen.model.fabric import Cluster, Dataset, Fabric, GpuClass, Link, Pool, Site, Tenant, Workload, extend
 from fabricgen.spec.models import clusters
 from fabricgen.spec.models.base import frozen
+from fabricgen.spec.models.prices import Pricing
 from fabricgen.spec.models.root import Spec
 from fabricgen.spec.models.tenants import Project
 from fabricgen.spec.typed import missing
@@ -28,12 +29,13 @@ def resolve(spec: Spec) -> tuple[Fabric, list[list[Diagnostic]]]:
     of_pools: list[Diagnostic] = []
     classes = {name: hardware.gpu_class(name, given, catalog, basic) for name, given in spec.gpu_classes.items()}
     sites = {name: hardware.site(name, given, catalog, basic) for name, given in spec.sites.items()}
-    pools = references.pool_ids(spec)
+    pools, pricing = references.pool_ids(spec), spec.pricing or Pricing()
     sections: dict[str, Mapping[str, Any]] = {
         "gpu_classes": classes,
         "sites": sites,
         "clusters": {
-            name: _cluster(name, given, sites, classes, catalog, of_pools) for name, given in spec.clusters.items()
+            name: _cluster(name, given, sites, classes, catalog, pricing, of_pools)
+            for name, given in spec.clusters.items()
         },
         "links": {
             name: extend(Link, given, name=name)
@@ -103,6 +105,7 @@ def _cluster(
     sites: Mapping[str, Site],
     classes: Mapping[str, GpuClass],
     catalog: Catalog,
+    pricing: Pricing,
     found: list[Diagnostic],
 ) -> Cluster:
     at = sites.get(given.site) or Site.model_construct(name=given.site, **Site.stand_ins)
@@ -131,6 +134,7 @@ def _cluster(
             nodes=nodes,
             min_nodes=nodes if pool.min_nodes is None else pool.min_nodes,
             sharing=pool.sharing or clusters.Sharing(),
+            pricing=pricing,
             partitions=pool.partitions or (pool_name,),
             **more,
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from fabricgen.capacity.fit import Assessment, Fit
-from fabricgen.finops.rates import Monthly, monthly
+from fabricgen.finops.estimate import Monthly, monthly
 from fabricgen.model.fabric import Fabric, Pool
 from fabricgen.plan.side import Side
 from fabricgen.reports.network import failure_report

@@ -33,7 +33,7 @@ def _replicas(case: r.Case) -> Ruling:
 
 _TABLE: dict[str, dict[str, Judge]] = {
     "Spec": {
-        "fabricgen currency headroom waivers": CHECKED,
+        "fabricgen currency pricing monthly_budget headroom waivers": CHECKED,
         "name": r.any_cloud(Ruling("destructive", "cloud resources are named after it, and are all replaced")),
         "required_tags zones export_classes": POLICY,
         "gpu_classes priorities workloads": r.entry(POLICY),
@@ -49,11 +49,15 @@ _TABLE: dict[str, dict[str, Judge]] = {
         "datasets": r.entry(POLICY, Ruling("safe", "new jobs must use the new name")),
         "tenants": r.entry(Ruling("disruptive", "its queues and accounts go"), r.tenant_renamed),
     },
+    "Pricing": {"base_rate tiers checkpoint_time restart_time": CHECKED},
+    "Tiers": {"dedicated mig time_slice mps": CHECKED},
+    "PoolCost": {"rate node_rate purchase discount interrupted_every": CHECKED},
+    "Purchase": {"price years resale upkeep": CHECKED},
     "Zone": {"countries": CHECKED},
     "ExportClass": {"countries clearance": POLICY},
     "GpuClass": {
         "model vendor": Ruling("disruptive", "nodes of this class are set up for other GPUs"),
-        "memory power compute_capability consumer pcie mig rate": CHECKED,
+        "memory power compute_capability consumer pcie mig rate multiplier": CHECKED,
         "export_class": POLICY,
     },
     "NvLink": {"bandwidth domain": CHECKED},
@@ -66,7 +70,7 @@ _TABLE: dict[str, dict[str, Judge]] = {
         "availability_zones": r.built_network(Ruling("destructive", "its subnets are replaced, and the nodes in them")),
         "cidr": r.built_network(NEW_NETWORK, READDRESSED),
         "endpoint asn": RECONNECTS,
-        "location timezone": CHECKED,
+        "location timezone storage_price": CHECKED,
         "managed": r.switched(r.built_network(ORPHANED)),
         "existing": r.built_site(NEW_NETWORK, r.ADDS),
         "egress": r.built_site(Ruling("disruptive", "connections to ranges that are no longer listed are cut")),
@@ -130,7 +134,7 @@ _TABLE: dict[str, dict[str, Judge]] = {
         "nodes hosts": r.resized,
         "min_nodes": r.built_cluster(IN_PLACE),
         "gpu gpus_per_node cpus memory instance_type": r.reshaped,
-        "nics": CHECKED,
+        "nics cost": CHECKED,
         "spot": r.built_cluster(NEW_NODES, POLICY),
         "reservation": r.built_cluster(NEW_NODES),
         "renamed_from": r.built_cluster(Ruling("destructive", "its node group has its former name, and is replaced")),

@@ -8,6 +8,7 @@ from fabricgen.spec.models.base import Choice, Map, Model, Names, Raw, Set, Some
 from fabricgen.spec.models.facility import PoolPower
 from fabricgen.spec.models.hardware import Nics, Transport
 from fabricgen.spec.models.kubernetes import KubernetesCluster
+from fabricgen.spec.models.prices import PoolCost
 from fabricgen.spec.models.scheduling import Scheduling
 from fabricgen.spec.models.slurm import SlurmCluster, SlurmPool
 from fabricgen.spec.models.software import Driver
@@ -85,6 +86,7 @@ class Pool(Model):
     )
     driver: Driver | None = key("Its GPU driver and firmware.", None)
     power: PoolPower | None = key("What its nodes draw, and a cap on each GPU.", None)
+    cost: PoolCost | None = key("What it costs. By default its class's price.", None)
     tenants: SomeNames = key("Reserves the pool for these tenants.", ())
     partitions: SomeNames = key("The Slurm partitions that hold its nodes. By default one named after the pool.", ())
     selector: Map[AnyText] = key("The Kubernetes labels that its nodes already have.", {})

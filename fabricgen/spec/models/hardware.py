@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from fabricgen.spec.models.attestation import Attestation
 from fabricgen.spec.models.base import Choice, Map, Model, Names, Set, key
+from fabricgen.spec.models.prices import Factor
 from fabricgen.spec.scalars import (
     BitsPerSecond,
     Bytes,
@@ -78,6 +79,7 @@ class GpuClass(GpuFigures):
     export_class: Text | None = key("The export class that controls it.", None)
     attestation: Attestation | None = key("What its nodes must prove before the daemon places on them.", None)
     rate: Money | None = key("Price of one GPU-hour.", None)
+    multiplier: Factor | None = key("In place of `rate`: its price as a multiple of `pricing.base_rate`.", None)
 
 
 class CatalogGpu(GpuFigures):

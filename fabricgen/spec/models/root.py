@@ -13,12 +13,13 @@ from fabricgen.spec.models.hardware import CatalogAdditions, GpuClass
 from fabricgen.spec.models.measured import Measured
 from fabricgen.spec.models.monitoring import Monitoring
 from fabricgen.spec.models.planning import Planning
+from fabricgen.spec.models.prices import Pricing
 from fabricgen.spec.models.scheduling import Priority
 from fabricgen.spec.models.sites import Link, Site
 from fabricgen.spec.models.software import GitOps
 from fabricgen.spec.models.tenants import Tenant
 from fabricgen.spec.models.workloads import Workload
-from fabricgen.spec.scalars import Currency, Margin, Scalar, Text
+from fabricgen.spec.scalars import Currency, Margin, Money, Scalar, Text
 from fabricgen.spec.units import Invalid
 
 FORMAT = 1
@@ -66,6 +67,8 @@ class Spec(Model):
     fabricgen: Format = key("The version of the spec format.")
     name: Text = key("The fabric's name. It goes into the names of cloud resources.")
     currency: Currency = key("The currency of every price.", "USD")
+    pricing: Pricing | None = key("A base rate, and the price of each kind of isolation.", None)
+    monthly_budget: Money | None = key("The most that the fabric may cost a month. `plan` holds changes to it.", None)
     required_tags: Names = key("The tags that every job must have.", ())
     zones: Map[Zone] = key("Compliance zones, by name.", {})
     export_classes: Map[ExportClass] = key("Export controls, by name.", {})

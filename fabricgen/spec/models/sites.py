@@ -75,6 +75,7 @@ class Site(Model):
     )
     gateway: Gateway | None = key("Outside a cloud: the host that ends its links.", None)
     energy: Energy | None = key("What power costs there.", None)
+    storage_price: Money | None = key("Price of keeping one GB there for a month.", None)
     facility: Facility | None = key("Outside a cloud: its limits on power and cooling.", None)
     attestation: Attestation | None = key("What its nodes must prove before the daemon places on them.", None)
     managed: Flag = key("If false, it is checked and placed on, but no infrastructure is made for it.", True)
