@@ -1,1 +1,1 @@
-"""How a node proves who it is and what it holds."""
+"""Both ends of a challenge: what a node signs, and what its answer proves. An inventory is only bytes here."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fabricgen.spec.models.attestation import Attestation
+from fabricgen.spec.models.attestation import Demanded
 from fabricgen.spec.models.base import Choice, Map, Model, Names, Set, key
 from fabricgen.spec.models.prices import Factor
 from fabricgen.spec.scalars import (
@@ -77,7 +77,7 @@ class GpuClass(GpuFigures):
 
     model: Text | None = key("A GPU of the catalog, such as `h100-sxm`. `fabricgen catalog gpus` lists them.", None)
     export_class: Text | None = key("The export class that controls it.", None)
-    attestation: Attestation | None = key("What its nodes must prove before the daemon places on them.", None)
+    attestation: Demanded | None = key("What its nodes must prove before the daemon places on them.", None)
     rate: Money | None = key("Price of one GPU-hour.", None)
     multiplier: Factor | None = key("In place of `rate`: its price as a multiple of `pricing.base_rate`.", None)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field
 
 from fabricgen.spec.models.attachments import Attachment
-from fabricgen.spec.models.attestation import Attestation
+from fabricgen.spec.models.attestation import Demanded
 from fabricgen.spec.models.base import Choice, Map, Model, Raw, SomeNames, former_name, key
 from fabricgen.spec.models.cloud import Access, Audit, Existing, Kms
 from fabricgen.spec.models.facility import Facility
@@ -77,7 +77,7 @@ class Site(Model):
     energy: Energy | None = key("What power costs there.", None)
     storage_price: Money | None = key("Price of keeping one GB there for a month.", None)
     facility: Facility | None = key("Outside a cloud: its limits on power and cooling.", None)
-    attestation: Attestation | None = key("What its nodes must prove before the daemon places on them.", None)
+    attestation: Demanded | None = key("What its nodes must prove before the daemon places on them.", None)
     managed: Flag = key("If false, it is checked and placed on, but no infrastructure is made for it.", True)
     existing: Existing | None = key("A cloud network to build in, instead of a new one.", None)
     access: Access | None = key("In a cloud: the role to assume, a permissions boundary, administrators.", None)
