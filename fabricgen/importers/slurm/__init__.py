@@ -8,9 +8,9 @@ from typing import Any
 
 from fabricgen import compiler
 from fabricgen.diagnostics import Diagnostic, Span, has_errors, plural, quoted
+from fabricgen.importers.rules import ASSUMED, BAD_CLUSTER, BAD_FLAG
 from fabricgen.importers.slurm import gpus, pools, settings, wiring
 from fabricgen.importers.slurm.reader import Findings, Line, Reader
-from fabricgen.importers.slurm.rules import ASSUMED, BAD_CLUSTER, BAD_FLAG
 from fabricgen.importers.slurm.site import Site, interpret
 from fabricgen.importers.writer import Block, Remark, dump
 from fabricgen.spec.hostlist import compress

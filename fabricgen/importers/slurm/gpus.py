@@ -4,12 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import ceil
 
 from fabricgen.diagnostics import listed, plural, quoted
-from fabricgen.importers.slurm.models import Card, identify
+from fabricgen.importers.cards import Card, identify, least_gpus
+from fabricgen.importers.rules import ASSUMED, LEFT_BEHIND, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
-from fabricgen.importers.slurm.rules import ASSUMED, LEFT_BEHIND, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.site import Site, features
 from fabricgen.model import mig
 from fabricgen.spec.hostlist import bracketed, compress
@@ -184,12 +183,7 @@ def _with_mig(offered: Gpus, card: Card, conf: list[Line], place: Setting, found
     cards = len({index for text in texts for index in re.findall(r"/dev/nvidia([0-9]+)", text)})
     table = table if table and instances.keys() <= table.profiles.keys() else None
     if not cards:
-        compute = sum(mig.compute_slices(name) * count for name, count in instances.items())
-        needs = [compute / (table.compute_slices if table else 7)]
-        if table:
-            needs.append(sum(table.profiles[name].slices * n for name, n in instances.items()) / table.memory_slices)
-            needs += [count / table.profiles[name].max for name, count in instances.items()]
-        cards = ceil(max(needs))
+        cards = least_gpus(instances, card.model)
         message = f"{plural(instances.total(), 'MIG instance')} of a node are taken to fill {plural(cards, 'GPU')}"
         found.append(place.says(ASSUMED, message, "if `nvidia-smi -L` shows more, mend `gpus_per_node` and `sharing`"))
     layout = {name: count // cards for name, count in sorted(instances.items())}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fabricgen.diagnostics import listed, quoted
+from fabricgen.importers.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.gpus import Gpus
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
-from fabricgen.importers.slurm.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.site import Site, features
 from fabricgen.spec import hostlist
 from fabricgen.targets.slurm import vocabulary

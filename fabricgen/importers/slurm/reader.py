@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fabricgen.diagnostics import CannotRun, Diagnostic, Rule, Span, quoted
-from fabricgen.importers.slurm.rules import BAD_INCLUDE, LEFT_BEHIND, UNREADABLE
+from fabricgen.importers.rules import BAD_INCLUDE, LEFT_BEHIND, UNREADABLE
 from fabricgen.spec import hostlist
 from fabricgen.spec.source import MAX_BYTES
 from fabricgen.spec.units import Invalid

@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import Any
 
 from fabricgen.diagnostics import listed, plural, quoted
+from fabricgen.importers.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.reader import Findings, Setting
-from fabricgen.importers.slurm.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.site import Site
 from fabricgen.targets.slurm import door, files, names, vocabulary
 

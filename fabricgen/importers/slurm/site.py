@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from fabricgen.diagnostics import Related, quoted
+from fabricgen.importers.rules import BAD_CLUSTER, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
-from fabricgen.importers.slurm.rules import BAD_CLUSTER, STRANGERS, UNREADABLE
 from fabricgen.spec.hostlist import MAX_HOSTS, compress
 from fabricgen.targets.slurm.overrides import PER_HOST
 

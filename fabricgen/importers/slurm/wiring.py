@@ -1,8 +1,8 @@
 """topology.conf as `fabric.switches`, cut down to the hosts that the cluster has."""
 
 from fabricgen.diagnostics import listed, plural, quoted
+from fabricgen.importers.rules import ASSUMED, LEFT_BEHIND, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.reader import Findings, Line, Reader, Setting
-from fabricgen.importers.slurm.rules import ASSUMED, LEFT_BEHIND, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.site import Site
 from fabricgen.spec.hostlist import compress, natural
 

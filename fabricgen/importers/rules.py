@@ -1,4 +1,4 @@
-"""What the Slurm importer reports."""
+"""What the importers report."""
 
 from fabricgen.diagnostics import Rule
 
@@ -26,6 +26,13 @@ BAD_FLAG = Rule(
     "error",
     "`--site` or `--country` cannot be used",
     "A site's name takes letters, digits, `-`, `_` and `.`. A country is a two-letter ISO 3166 code.",
+)
+BAD_OUTPUT = Rule(
+    "FG2201",
+    "error",
+    "A tool's saved output cannot be read",
+    "Give what `kubectl get -o json` or `-o yaml`, `scontrol show nodes`, `sinfo --json` or `sacctmgr dump` wrote, "
+    "whole and unedited. No spec is written, because it would lack what the file describes.",
 )
 ACCESS = Rule(
     "FG2101",

@@ -1,11 +1,13 @@
 """From what a site calls a GPU to a model of the catalog."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 
 from fabricgen.diagnostics import listed, quoted
+from fabricgen.model import mig
 from fabricgen.model.catalog import Catalog
 from fabricgen.spec.models.hardware import CatalogGpu
 
@@ -18,7 +20,7 @@ _CHIPS = {"gk210": "k80", "gp100": "p100", "gv100": "v100", "ga100": "a100", "gh
 _ANOTHER_CARD = {"ti", "super", "ada"}
 _ASSUMED_GB = 16
 
-_catalog = cache(Catalog)
+catalog = cache(Catalog)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Card:
 
     @property
     def figures(self) -> CatalogGpu:
-        return _catalog().gpus[self.model] if self.model else CatalogGpu()
+        return catalog().gpus[self.model] if self.model else CatalogGpu()
 
     @property
     def family(self) -> str:
@@ -48,7 +50,7 @@ def _words(text: str) -> list[str]:
 def _families() -> dict[str, list[str]]:
     """Models by what their names share, without hyphens: `a100`, `rtx2080ti`, `2080ti`."""
     families: dict[str, list[str]] = {}
-    for name, model in _catalog().gpu_names.items():
+    for name, model in catalog().gpu_names.items():
         stem = _VARIANT.sub("", name).replace("-", "")
         for key in {stem, re.sub("^[rg]tx(?=[1-5]0[5-9]0)", "", stem)}:
             families[key] = sorted({*families.get(key, ()), model})
@@ -56,7 +58,7 @@ def _families() -> dict[str, list[str]]:
     return families | chips
 
 
-def _family(text: str) -> list[str]:
+def family_of(text: str) -> list[str]:
     words = _words(text)
     runs = [(start, end) for start in range(len(words)) for end in range(start + 1, min(start + 4, len(words)) + 1)]
     for start, end in sorted(runs, key=lambda run: run[0] - run[1]):
@@ -74,7 +76,7 @@ def _sizes(texts: Iterable[str], unit: str) -> list[int]:
 
 
 def _narrowed(models: list[str], texts: Sequence[str], unit: str) -> list[str]:
-    gpus, sizes = _catalog().gpus, _sizes(texts, unit)
+    gpus, sizes = catalog().gpus, _sizes(texts, unit)
     forms = [form for form in _FORMS for text in texts for word in _words(text) if word.rstrip("0123456789") == form]
     models = [model for model in models if (gpus[model].memory or 0) // GB in sizes] or models
     return [model for model in models if any(f"-{form}" in model for form in forms)] or models
@@ -82,13 +84,13 @@ def _narrowed(models: list[str], texts: Sequence[str], unit: str) -> list[str]:
 
 def identify(kind: str, features: Sequence[str], count: int, profiles: set[str], amd: bool) -> tuple[Card, str]:
     """The class for a GRES type, and what had to be assumed, if anything."""
-    gpus, called = _catalog().gpus, f"the GPU type {quoted(kind)}" if kind else "an untyped GPU"
-    exact = _catalog().gpu_names.get("-".join(_words(kind)))
-    models, hint = _family(kind), ""
+    gpus, called = catalog().gpus, f"the GPU type {quoted(kind)}" if kind else "an untyped GPU"
+    exact = catalog().gpu_names.get("-".join(_words(kind)))
+    models, hint = family_of(kind), ""
     if exact and (len(models) < 2 or len(_words(kind)) > 1):
         return Card(exact, exact), ""
-    if not models and len(named := {tuple(_family(one)): one for one in features if _family(one)}) == 1:
-        ((family, feature),) = named.items()
+    if not models and len(hinted := {tuple(family_of(one)): one for one in features if family_of(one)}) == 1:
+        ((family, feature),) = hinted.items()
         models, hint = list(family), f"by the feature {quoted(feature)}"
     if profiles:
         fitting = [name for name, gpu in gpus.items() if gpu.mig and profiles <= gpu.mig.profiles.keys()]
@@ -109,7 +111,7 @@ def identify(kind: str, features: Sequence[str], count: int, profiles: set[str],
 
 def _rank(model: str, count: int, profiles: set[str]) -> tuple[int, int, bool, str]:
     """`1g.10gb` is mostly the smallest slice of its card. The least memory promises least. Large boards are SXM."""
-    gpu = _catalog().gpus[model]
+    gpu = catalog().gpus[model]
     slices = sum(one.slices for name, one in gpu.mig.profiles.items() if name in profiles) if gpu.mig else 0
     return slices, gpu.memory or 0, ("-sxm" in model) != (count >= 4), model
 
@@ -120,3 +122,34 @@ def _stand_alone(kind: str, called: str, amd: bool) -> tuple[Card, str]:
     name = "-".join(re.findall("[a-z0-9]+", kind.lower()))[:40].strip("-") or "gpu"
     why = "is not in the catalog" if kind else "could be any model"
     return Card(name, None, vendor, size), f"{called} {why}: {vendor} and {size} GB are assumed"
+
+
+def named(product: str, memory: int | None = None) -> str | None:
+    """The one catalog model that a driver's name for a card means, given the memory that it reports; else None."""
+    gpus, words = catalog().gpus, [word for word in _words(product) if word != "vf"]
+    exact = catalog().gpu_names.get("-".join(words))
+    models = family_of(product)
+    if exact and not (memory and len(words) == 1 and models):
+        models = [exact]
+    elif not exact:
+        # Any other word may name another card: `laptop`, `4q`, `3e`.
+        plain = [word for word in words if not re.fullmatch("sxm[0-9]?|pcie|nvl|oam|hbm[0-9]e?|[0-9]+gb", word)]
+        stems = {_VARIANT.sub("", model).replace("-", "") for model in models}
+        models = _narrowed(models, [product], "gb") if "".join(plain) in stems else []
+        sizes = _sizes([product], "gb")
+        models = [model for model in models if not sizes or (gpus[model].memory or 0) // GB in sizes]
+    # Drivers count in GiB, and keep some back.
+    fitting = [one for one in models if not memory or 0.88 < memory / (gpus[one].memory or 1) < 1.12]
+    return exact if exact in fitting else fitting[0] if len(fitting) == 1 else None
+
+
+def least_gpus(instances: Mapping[str, int], model: str | None) -> int:
+    """The fewest GPUs that hold these MIG instances."""
+    table = catalog().gpus[model].mig if model else None
+    table = table if table and instances.keys() <= table.profiles.keys() else None
+    compute = sum(mig.compute_slices(name) * count for name, count in instances.items())
+    needs = [compute / (table.compute_slices if table else 7)]
+    if table:
+        needs.append(sum(table.profiles[name].slices * n for name, n in instances.items()) / table.memory_slices)
+        needs += [count / table.profiles[name].max for name, count in instances.items()]
+    return ceil(max(needs))

@@ -1,0 +1,111 @@
+"""The saved output of another tool: its text, the JSON or YAML in it, and typed ways into that."""
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fabricgen.diagnostics import CannotRun, Span
+from fabricgen.importers.rules import BAD_OUTPUT
+from fabricgen.spec.tree import Unreadable, parse
+
+STDIN = "<stdin>"
+
+_LARGEST = 2**30
+_SPACE = re.compile(r"\s*")
+
+Data = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    text: str
+
+    @property
+    def is_json(self) -> bool:
+        return re.match(r'\s*(\[\s*)?(\{\s*("|\}|$)|\]\s*$)', self.text) is not None
+
+    def span(self, offset: int = 0, width: int = 1) -> Span:
+        start = self.text.rfind("\n", 0, offset) + 1
+        return Span(self.name, self.text.count("\n", 0, offset) + 1, offset - start + 1, width)
+
+
+def refusal(span: Span, message: str, help: str) -> Unreadable:
+    return Unreadable(BAD_OUTPUT.at((), message, help, span=span))
+
+
+def load(path: Path) -> Saved:
+    """`-` is standard input. Raises `CannotRun` if it cannot be opened, and `Unreadable` if it is not text."""
+    name = STDIN if str(path) == "-" else str(path)
+    try:
+        if name == STDIN:
+            raw = sys.stdin.buffer.read(_LARGEST + 1)
+        else:
+            with path.open("rb") as stream:
+                raw = stream.read(_LARGEST + 1)
+    except OSError as error:
+        raise CannotRun(f"cannot read {name}: {error.strerror}") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
+    if len(raw) > _LARGEST or "\0" in text:
+        raise refusal(Span(name, 1, 1), "this is not a text file of at most 1 GiB", "save the tool's output as it is")
+    return Saved(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def documents(saved: Saved) -> list[Any]:
+    """Each JSON value or YAML document. In YAML every scalar is text. Raises `Unreadable`."""
+    if saved.is_json:
+        try:
+            return _json_values(saved.text)
+        except json.JSONDecodeError as error:
+            if not re.search("(?m)^---", saved.text):
+                message = f"not valid JSON: {error.msg.removesuffix(' at').removesuffix(' starting').lower()}"
+                raise refusal(saved.span(error.pos), message, "the file may be cut short; save it again") from None
+        except (RecursionError, ValueError):
+            raise refusal(saved.span(), "this JSON is nested too deep, or has a vast number", "save it again") from None
+    if control := re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", saved.text):
+        message = f"found the control character U+{ord(control[0]):04X}"
+        raise refusal(saved.span(control.start()), message, "save the output without colours, not from a terminal")
+    found, repeated = parse(saved.text, saved.name)
+    if repeated and (span := repeated[0].span):
+        raise refusal(span, repeated[0].message, "put a line `---` between the outputs of two commands")
+    return list(found)
+
+
+def _json_values(text: str) -> list[Any]:
+    values, end, decoder = [], 0, json.JSONDecoder()
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        value, end = decoder.raw_decode(text, space.end())
+        values.append(value)
+    return values
+
+
+def at(data: Any, *path: str) -> Any:
+    """What lies at `path`; None if something on the way is missing or is no mapping."""
+    for key in path:
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return None if data == {} else data
+
+
+def text_at(data: Any, *path: str) -> str:
+    value = at(data, *path)
+    return str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, str | int | float) else ""
+
+
+def map_at(data: Any, *path: str) -> dict[str, str]:
+    value = at(data, *path)
+    return {key: text_at(value, key) for key in value} if isinstance(value, Mapping) else {}
+
+
+def list_at(data: Any, *path: str) -> list[Any]:
+    value = at(data, *path)
+    return value if isinstance(value, list) else []
+
+
+def whole(text: str) -> int | None:
+    return int(text) if re.fullmatch("[0-9]{1,18}", text) else None
