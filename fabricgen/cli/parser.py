@@ -19,6 +19,7 @@ _GROUPS = (
     "forecast",
     "chargeback",
     "simulate",
+    "pack",
     "daemon",
     "audit",
     "reference",
