@@ -48,7 +48,7 @@ def _of_gpu(gpu: Gpu, report: Report) -> Iterator[tuple[str, str]]:
     if gpu.repairs.failed:
         yield "repair_failed", "faulty memory could not be taken out of use"
     if gpu.repairs.pending:
-        yield "repair_pending", "faulty memory stays in use until the GPU is reset"
+        yield "repair_pending", "a repair of its memory waits for a reset"
     if gpu.reset_required:
         yield "reset_required", "the driver asks for a reset"
     if slowdowns := [reason for reason in gpu.throttling or () if reason in HARDWARE_SLOWDOWNS]:

@@ -21,7 +21,11 @@ Vendor = Literal["nvidia", "amd"]
 
 
 class BadReport(ValueError):
-    """Its text names the key at fault."""
+    """Its text names the key at fault. `line` is that of the file, where known."""
+
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 def _in_utc(time: Any) -> Any:
@@ -126,6 +130,8 @@ class Gpu(Part):
     firmware: dict[Label, Label] = {}
     """Versions by part: `vbios`, `inforom`, `gsp`."""
     mig: Mig = Mig()
+    partition: Label | None = None
+    """AMD's compute mode, such as `spx` or `cpx`."""
     nvlink: NvLink = NvLink()
     pcie: Pcie = Pcie()
     power: Power = Power()
