@@ -55,6 +55,13 @@ class Tariff:
         """In a day without a clock change."""
         self._opens, self._lasts = start * 60 * _MICRO, self.off_peak_minutes * 60 * _MICRO
 
+    @property
+    def mean(self) -> Decimal | None:
+        """Of one kWh, over a day without a clock change."""
+        if self.peak is None or self.off_peak is None:
+            return None
+        return self.peak + (self.off_peak - self.peak) * self.off_peak_minutes / 1440
+
     def cost(self, start: float, end: float) -> Decimal | None:
         """Of drawing 1 kW throughout, unrounded. The costs of adjoining intervals add up to that of the whole."""
         if self.peak is None or self.off_peak is None:

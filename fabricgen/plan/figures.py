@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from fabricgen.capacity.fit import Assessment, Fit
-from fabricgen.finops.estimate import Monthly, monthly
+from fabricgen.finops.estimate import estimate
+from fabricgen.finops.items import NOTHING, Item, Total
 from fabricgen.model.fabric import Fabric, Pool
+from fabricgen.plan.budget import Budget
 from fabricgen.plan.side import Side
 from fabricgen.reports.network import failure_report
-
-_NOTHING = Monthly(Decimal(0))
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,32 @@ def capacity(old: Fabric, new: Fabric) -> dict[str, tuple[Size, Size]]:
 
 
 @dataclass(frozen=True)
+class Monthly:
+    known: Decimal = NOTHING
+    unpriced: int = 0
+    """The GPUs, the nodes of a CPU-only cloud pool, or the link, that `known` leaves out."""
+
+
+def _monthly(fabric: Fabric, items: list[Item]) -> dict[tuple[str, str], Monthly]:
+    found: dict[tuple[str, str], Monthly] = {}
+    for item in items:
+        so_far = found.get((item.kind, item.name), Monthly())
+        unpriced = so_far.unpriced or int(item.part == "link" and item.amount is None)
+        if item.part == "hardware" and item.amount is None:
+            pool = fabric.pools[item.name]
+            unpriced = pool.gpus or (pool.nodes if pool.site.in_cloud else 0)
+        found[item.kind, item.name] = Monthly(so_far.known + (item.amount or 0), unpriced)
+    return found
+
+
+@dataclass(frozen=True)
 class Cost:
     currencies: tuple[str, str]
     before: Decimal
     after: Decimal
     items: dict[tuple[str, str], tuple[Monthly, Monthly]]
-    """The pools and links that differ."""
+    """The pools, links, datasets and workloads that differ."""
+    budget: Budget | None
 
     @property
     def delta(self) -> Decimal | None:
@@ -51,10 +71,12 @@ class Cost:
 
 
 def cost(old: Fabric, new: Fabric) -> Cost:
-    before, after = monthly(old), monthly(new)
-    pairs = {item: (before.get(item, _NOTHING), after.get(item, _NOTHING)) for item in sorted({*before, *after})}
-    was, now = (round(sum((one.known for one in side.values()), Decimal(0)), 2) for side in (before, after))
-    return Cost((old.currency, new.currency), was, now, {k: pair for k, pair in pairs.items() if pair[0] != pair[1]})
+    was, now = estimate(old), estimate(new)
+    before, after, none = _monthly(old, was), _monthly(new, now), Monthly()
+    pairs = {item: (before.get(item, none), after.get(item, none)) for item in sorted({*before, *after})}
+    differing = {item: pair for item, pair in pairs.items() if pair[0] != pair[1]}
+    totals = Total.of(was).known, Total.of(now).known
+    return Cost((old.currency, new.currency), *totals, differing, Budget.of(old, new, was, now))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from fabricgen.diagnostics import CannotRun, SpecPath, dotted, listed, plural, quoted, suggest
+from fabricgen.plan import budget
 from fabricgen.plan.planner import Plan
 from fabricgen.plan.rulings import IMPACTS
 from fabricgen.plan.sentences import money, sentence
 
-NAMES = ("destructive", "disruptive", "access-opened", "access-closed", "new-warning")
+NAMES = ("destructive", "disruptive", "access-opened", "access-closed", "new-warning", "budget")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ def _trips(plan: Plan, gates: Gates) -> Iterator[_Trip]:
             yield found.path, "new-warning", f"{found.code}: {found.message}", None
     if gates.most is not None:
         yield from ((("cost",), f"cost>{gates.most}", reason, None) for reason in _dearer(plan, gates.most))
+    if plan.cost.budget:
+        yield from ((budget.PATH, "budget", why, None) for why in plan.cost.budget.reasons("budget" in gates.names))
+    elif "budget" in gates.names:
+        yield budget.PATH, "budget", "the spec has no `monthly_budget`", None
 
 
 def _dearer(plan: Plan, most: Decimal) -> Iterator[str]:

@@ -203,7 +203,7 @@ _TABLE: dict[str, dict[str, Judge]] = {
             Ruling("destructive", "files that the source no longer has are deleted from its copies"), COPIES
         ),
     },
-    "Checkpoint": {"size every to": CHECKED},
+    "Checkpoint": {"size every to keep": CHECKED},
     "Measured": {"links pools": CHECKED},
     "MeasuredLink": {"rtt loss throughput": CHECKED},
     "MeasuredRun": {"op nodes gpus_per_node size time": CHECKED},

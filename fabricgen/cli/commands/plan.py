@@ -72,6 +72,16 @@ def _verdict(plan: planner.Plan, stops: Sequence[gates.Stop]) -> str:
     return f"Fails: {' and '.join(reasons)}." if reasons else ""
 
 
+def _sections(plan: planner.Plan, stops: Sequence[gates.Stop]) -> list[Section]:
+    found = sections.sections(plan, stops)
+    at = next((index for index, one in enumerate(found, 1) if one.title == "Monthly cost"), len(found))
+    return [*found[:at], *(plan.cost.budget.sections() if plan.cost.budget else ()), *found[at:]]
+
+
+def _findings(plan: planner.Plan, stops: Sequence[gates.Stop]) -> list[Diagnostic]:
+    return [*findings.findings(plan, stops), *(plan.cost.budget.findings() if plan.cost.budget else ())]
+
+
 def run(args: Namespace) -> int:
     wanted, approvals, now = gates.Gates.parse(args.fail_on), _approvals(args), loading.now(args)
     source, base = loading.source(args), _base(args)
@@ -88,13 +98,13 @@ def run(args: Namespace) -> int:
         if not any(stop.answers(approval) for stop in stops):
             tell(f"fabricgen: the approval {quoted(approval)} matches nothing that trips a gate")
     headline, verdict = sections.headline(plan), _verdict(plan, stops)
-    parts = cache(lambda: sections.sections(plan, stops))
+    parts, budget = cache(lambda: _sections(plan, stops)), plan.cost.budget
     against = f"{'A first plan' if plan.first else 'Plan'}, against {printable(base.label)}."
     result = formats.Result(
         lambda: _print(parts(), "\n".join(filter(None, [against, headline, verdict and paint(verdict, "error")]))),
-        lambda: {"passed": not verdict, **data.as_json(plan, stops, source)},
+        lambda: {"passed": not verdict, **data.as_json(plan, stops, source), "budget": budget and budget.as_json()},
         lambda: markdown(_TITLE, f"**{verdict}** {headline}" if verdict else headline, parts()),
-        cache(lambda: [*after.diagnostics, *source.locate(findings.findings(plan, stops))]),
+        cache(lambda: [*after.diagnostics, *source.locate(_findings(plan, stops))]),
         old={id(found) for found in plan.old_findings if found.severity != "error"},
     )
     formats.emit(args, result)

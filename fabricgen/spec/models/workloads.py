@@ -27,6 +27,7 @@ class Checkpoint(Model):
     size: Bytes = key("Of one checkpoint.")
     every: Seconds = key("The interval within which it must be written.")
     to: SomeNames = key("Other sites that get a copy within the same interval.", ())
+    keep: Positive = key("How many lie at each site at once. Only the estimate of cost reads it.", 1)
 
 
 class Workload(Model):
