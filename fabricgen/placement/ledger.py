@@ -1,18 +1,21 @@
 """What tenants have used: fading, for fair share, and by period, for budgets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from math import inf, log2
 
 from fabricgen.model.fabric import Fabric
 from fabricgen.spec.models.tenants import Budget, Period
 
 _EPOCH = date(1970, 1, 1)
+_REBASE = 64
+"""Half-lives after which use is scaled to a later time, to stay within what a float holds."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Charge:
     """It counts wholly in the period in which it began."""
 
@@ -24,7 +27,8 @@ class Charge:
     cost: Decimal
 
     def times(self, share: float) -> "Charge":
-        return replace(self, gpu_hours=self.gpu_hours * share, cost=self.cost * Decimal(str(share)))
+        hours, cost = self.gpu_hours * share, self.cost * Decimal(str(share))
+        return Charge(self.tenant, self.project, self.site, self.began, hours, cost)
 
 
 @lru_cache(64)
@@ -37,15 +41,26 @@ def _start(period: Period, day_number: int) -> date:
     return date(day.year, day.month - (day.month - 1) % months, 1)
 
 
-class Ledger:
-    def __init__(self, fabric: Fabric, half_life: float) -> None:
-        self._fabric, self._half_life = fabric, half_life
-        self._use: dict[tuple[str, ...], tuple[float, float]] = {}
-        """GPU-hours as they stood at a time, by tenant, and by tenant and project."""
-        self._spent: dict[tuple[str, Budget, date], tuple[float, Decimal]] = {}
+def renews(period: Period, now: float) -> float:
+    """When the next period starts."""
+    first = (_start(period, int(now // 86400)) - _EPOCH).days
+    within_next = first + {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}[period]
+    return (_start(period, within_next) - _EPOCH).days * 86400.0
 
-    def _faded(self, hours: float, then: float, now: float) -> float:
-        return float(hours * 0.5 ** (max(now - then, 0) / self._half_life))
+
+class Ledger:
+    """All use fades at one rate. So later use is scaled up instead, and a share changes only when use is added."""
+
+    def __init__(self, fabric: Fabric, half_life: float) -> None:
+        self._fabric, self._half_life, self._base = fabric, half_life, 0
+        self._use: dict[str | tuple[str, str | None], float] = {}
+        """GPU-hours as they stand `_base` half-lives after 1970, by tenant, and by tenant and project."""
+        self._spent: dict[tuple[str, Budget, date], tuple[float, Decimal]] = {}
+        self.budgeted = {name for name, tenant in fabric.tenants.items() if tenant.budgets}
+        self.changed: set[str] = set()
+        """The tenants whose share has changed, until a reader clears it."""
+        self.refunds: dict[str, int] = {}
+        """How often each tenant's budgets have got something back."""
 
     def _budgets(self, charge: Charge) -> Iterator[tuple[str, Budget, date]]:
         tenant, site = self._fabric.tenants.get(charge.tenant), self._fabric.sites.get(charge.site)
@@ -53,15 +68,20 @@ class Ledger:
             if budget.counts(charge.project, site.zones if site else ()):
                 yield charge.tenant, budget, _start(budget.per, int(charge.began // 86400))
 
-    def add(self, charge: Charge) -> None:
-        """A negative one gives back."""
-        for key in ((charge.tenant,), (charge.tenant, charge.project or "")):
-            hours, then = self._use.get(key, (0.0, charge.began))
-            at = max(then, charge.began)
-            self._use[key] = self._faded(hours, then, at) + self._faded(charge.gpu_hours, charge.began, at), at
-        for budget in self._budgets(charge):
-            hours, cost = self._spent.get(budget, (0.0, Decimal(0)))
-            self._spent[budget] = hours + charge.gpu_hours, cost + charge.cost
+    def add(self, charge: Charge, sign: int = 1) -> None:
+        """With the `sign` -1 it is given back."""
+        tenant, age = charge.tenant, charge.began / self._half_life - self._base
+        if age > _REBASE:
+            self._use = {key: hours * 0.5 ** int(age) for key, hours in self._use.items()}
+            self._base, age = self._base + int(age), age % 1
+        use, hours, project = self._use, sign * charge.gpu_hours * 2**age, (tenant, charge.project)
+        use[tenant], use[project] = use.get(tenant, 0.0) + hours, use.get(project, 0.0) + hours
+        self.changed.add(tenant)
+        if tenant in self.budgeted:
+            self.refunds[tenant] = self.refunds.get(tenant, 0) + (sign < 0)
+            for budget in self._budgets(charge):
+                hours, cost = self._spent.get(budget, (0.0, Decimal(0)))
+                self._spent[budget] = hours + sign * charge.gpu_hours, cost + sign * charge.cost
 
     def overdrawn(self, charge: Charge) -> Budget | None:
         """The first budget that it would pass."""
@@ -73,9 +93,7 @@ class Ledger:
                 return budget
         return None
 
-    def share(self, tenant: str, project: str | None, now: float) -> tuple[float, float]:
-        """Use over weight, of the tenant and of the project within it. The lowest goes first."""
-        entry = self._fabric.tenants.get(tenant)
-        own = entry.projects.get(project or "") if entry else None
-        hours = [self._faded(*self._use.get(key, (0.0, now)), now) for key in ((tenant,), (tenant, project or ""))]
-        return hours[0] / (entry.weight if entry else 1), hours[1] / (own.weight if own else 1)
+    def share(self, key: str | tuple[str, str | None], weight: float) -> float:
+        """Of a tenant, or of a project within it: the logarithm of use over weight. The lowest goes first."""
+        hours = self._use.get(key, 0.0) / weight
+        return log2(hours) + self._base if hours > 0 else -inf

@@ -1,8 +1,10 @@
 """The fabric as it is now: free nodes, what has been sent where, and what keeps a job out of a pool for the moment."""
 
-from collections import Counter
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from fabricgen.diagnostics import plural, quoted
 from fabricgen.model.fabric import Fabric, Pool
@@ -15,9 +17,10 @@ Drain = tuple[str, str]
 """`pool`, `cluster`, `site` or `link`, and its name."""
 
 FULL = Refusal("capacity", "too few GPUs are free")
+_DRAINED, _SILENT = Refusal("health", "it is drained"), Refusal("health", "it does not answer")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Booking:
     pool: str
     nodes: int
@@ -31,16 +34,60 @@ class Booking:
         return self.nodes * self.each
 
 
+class Cap:
+    """A tenant's or project's quota in one pool, and what it holds there."""
+
+    __slots__ = ("guaranteed", "held", "limit", "refusal")
+
+    def __init__(self, name: str, pool: Pool, limit: int | None, guaranteed: int) -> None:
+        self.limit, self.guaranteed, self.held = inf if limit is None else limit, guaranteed, 0
+        self.refusal = Refusal("quota", f"{quoted(name)} may use {plural(limit or 0, pool.unit)} here at once")
+
+
 class Live:
     def __init__(self, fabric: Fabric, ledger: Ledger, drains: Collection[Drain] = ()) -> None:
-        self.fabric, self.ledger, self._drains = fabric, ledger, frozenset(drains)
+        self.fabric, self.ledger = fabric, ledger
         self.rooms: dict[str, Room] = {}
         """Of the pools whose cluster answers."""
+        self.changed: dict[str, None] = {}
+        """The pools that may have room for a waiting job, until the scheduler has looked."""
+        self.drained = {
+            name
+            for name, pool in fabric.pools.items()
+            if any(one in drains for one in (("pool", name), ("cluster", pool.cluster), ("site", pool.site.name)))
+        }
+        self.owed: dict[str, dict[str, Cap]] = defaultdict(dict)
+        """By pool and tenant, the guarantees for which the cluster stops work that borrows."""
+        self._caps: dict[tuple[str, str | None], dict[str, tuple[Cap, ...]]] = {}
         self._short: dict[str, Refusal | None] = {}
         self._bookings: dict[str, Booking] = {}
-        self._in_pool: dict[str, dict[str, Booking]] = {}
-        self._held: Counter[tuple[str | None, ...]] = Counter()
-        self._by_site = pools_by_site(fabric)
+        self._ending: dict[str, list[tuple[float, str, int]]] = defaultdict(list)
+        """By pool, the soonest first: each booking's end, key and units."""
+        self._add_caps()
+        self._draws: dict[str, tuple[float, dict[str, tuple[float, int, int]]]] = {}
+        """By pool under a power ceiling: that; and for its site's pools, a unit's watts, units a node, and nodes."""
+        for pools in pools_by_site(fabric).values():
+            if pools and (site := pools[0].site).facility and (ceiling := site.facility.power_budget):
+                draws = {one.id: ((node_watts(one) or 0) / per_node(one), per_node(one), one.nodes) for one in pools}
+                self._draws |= dict.fromkeys(draws, (ceiling * (1 + 1e-9) / worst_pue(site), draws))
+
+    def _add_caps(self) -> None:
+        pools = self.fabric.pools
+        for name, tenant in self.fabric.tenants.items():
+            caps = self._caps[name, None] = {}
+            for id, quota in tenant.quotas.items():
+                cluster = self.fabric.clusters[pools[id].cluster]
+                reclaims = "quotas" in cluster.manage and cluster.preemption.enabled
+                caps[id] = (cap := Cap(name, pools[id], quota.limit, quota.guaranteed * reclaims),)
+                if cap.guaranteed:
+                    self.owed[id][name] = cap
+            for part, project in tenant.projects.items():
+                own = {id: (*caps.get(id, ()), Cap(part, pools[id], q.limit, 0)) for id, q in project.quotas.items()}
+                self._caps[name, part] = caps | own
+
+    def caps(self, tenant: str, project: str | None) -> dict[str, tuple[Cap, ...]]:
+        """By pool, the tenant's before the project's."""
+        return self._caps.get((tenant, project)) or self._caps.get((tenant, None), {})
 
     def observe(
         self, pool: Pool, free: Sequence[int], unhealthy: int, started: Collection[str], why: Refusal | None = None
@@ -52,84 +99,69 @@ class Live:
         self._short[pool.id] = why
         absent = pool.nodes - len(free) - unhealthy if pool.min_nodes < pool.nodes else 0
         room = self.rooms[pool.id] = Room([*free, *[per_node(pool)] * absent])
-        for key, booking in self._in_pool.get(pool.id, {}).items():
+        for _, key, _ in self._ending[pool.id]:
             if key not in started:
-                room.take(booking.nodes, booking.each)
+                room.take(self._bookings[key].nodes, self._bookings[key].each)
+        self.touch(pool.id)
+
+    def touch(self, pool: str) -> None:
+        """Power that one pool gives up is free for the others at its site."""
+        self.changed[pool] = None
+        if pool in self._draws:
+            self.changed |= dict.fromkeys(self._draws[pool][1])
 
     def book(self, key: str, booking: Booking, charged: bool = False) -> None:
         """`charged` if the ledger has it already."""
         if key not in self._bookings:
-            self._bookings[key] = self._in_pool.setdefault(booking.pool, {})[key] = booking
-            self._count(booking, 1)
+            self._bookings[key], units, charge = booking, booking.units, booking.charge
+            insort(self._ending[booking.pool], (booking.ends, key, units))
+            for cap in self.caps(charge.tenant, charge.project).get(booking.pool, ()):
+                cap.held += units
             if not charged:
-                self.ledger.add(booking.charge)
+                self.ledger.add(charge)
             if room := self.rooms.get(booking.pool):
                 room.take(booking.nodes, booking.each)
 
     def settle(self, key: str, used: Charge | None = None) -> None:
         """Gives back all that it did not use. Its nodes are free again once they are seen to be."""
         if booking := self._bookings.pop(key, None):
-            del self._in_pool[booking.pool][key]
-            self._count(booking, -1)
-            self.ledger.add(booking.charge.times(-1))
-            if used:
-                self.ledger.add(used)
+            ending, charge = self._ending[booking.pool], booking.charge
+            units = ending.pop(bisect_left(ending, (booking.ends, key)))[2]
+            for cap in self.caps(charge.tenant, charge.project).get(booking.pool, ()):
+                cap.held -= units
+            if used is not charge:
+                self.ledger.add(charge, -1)
+                if used:
+                    self.ledger.add(used)
 
-    def _count(self, booking: Booking, sign: int) -> None:
-        self._held[booking.pool, booking.charge.tenant] += sign * booking.units
-        self._held[booking.pool, booking.charge.tenant, booking.charge.project] += sign * booking.units
+    def against(self, pool: str, nodes: int, each: int, caps: Sequence[Cap]) -> Refusal | None:
+        """What keeps a job out, if the pool's free units and power are left aside."""
+        if pool in self.drained:
+            return _DRAINED
+        if (room := self.rooms.get(pool)) is None:
+            return _SILENT
+        if room.nodes < nodes:
+            return self._short.get(pool) or Refusal("health", f"it has {plural(room.nodes, 'healthy node')}")
+        for cap in caps:
+            if cap.held + nodes * each > cap.limit:
+                return cap.refusal
+        return None
 
-    def drained(self, pool: Pool) -> bool:
-        places = (("pool", pool.id), ("cluster", pool.cluster), ("site", pool.site.name))
-        return not self._drains.isdisjoint(places)
+    def powered(self, pool: str, idle: bool = False) -> float:
+        """How many more units its site has power for. Each unit in use draws its share of a loaded node."""
+        if pool not in self._draws:
+            return inf
+        watts, draws = self._draws[pool]
+        for other, (draw, on_a_node, nodes) in () if idle else draws.items():
+            room = self.rooms.get(other)
+            watts -= draw * (room.nodes * on_a_node - room.free if room else nodes * on_a_node)
+        return watts / draws[pool][0] if draws[pool][0] else inf if watts >= 0 else -1
 
-    def against(self, pool: Pool, booking: Booking) -> Refusal | None:
-        """`FULL` only if nothing else stands in its way."""
-        room, charge = self.rooms.get(pool.id), booking.charge
-        if self.drained(pool):
-            return Refusal("health", "it is drained")
-        if room is None:
-            return Refusal("health", "it does not answer")
-        if room.nodes < booking.nodes:
-            return self._short.get(pool.id) or Refusal("health", f"it has {plural(room.nodes, 'healthy node')}")
-        tenant = self.fabric.tenants[charge.tenant]
-        quota, project = tenant.quotas.get(pool.id), tenant.projects.get(charge.project or "")
-        held = self._held[pool.id, charge.tenant] + booking.units
-        if quota and quota.limit is not None and held > quota.limit:
-            return Refusal("quota", f"{quoted(tenant.name)} may use {plural(quota.limit, pool.unit)} here at once")
-        own = project and project.quotas.get(pool.id)
-        if (
-            own
-            and own.limit is not None
-            and self._held[pool.id, charge.tenant, charge.project] + booking.units > own.limit
-        ):
-            return Refusal("quota", f"{quoted(charge.project)} may use {plural(own.limit, pool.unit)} here at once")
-        if tenant.budgets and (budget := self.ledger.overdrawn(charge)):
-            return Refusal("budget", f"too little is left of this {budget.per}'s budget")
-        if not room.fits(booking.nodes, booking.each):
-            # Within a guarantee it is sent all the same, because the cluster then stops work that borrows.
-            cluster = self.fabric.clusters[pool.cluster]
-            reclaims = quota and 0 < held <= quota.guaranteed and "quotas" in cluster.manage
-            return None if reclaims and cluster.preemption.enabled else FULL
-        return self._power(pool, booking.units)
-
-    def _power(self, pool: Pool, units: int) -> Refusal | None:
-        """Each unit in use draws its share of a loaded node."""
-        if not (ceiling := pool.site.facility and pool.site.facility.power_budget):
-            return None
-        watts = 0.0
-        for other in self._by_site[pool.site.name]:
-            room = self.rooms.get(other.id)
-            busy = room.nodes * per_node(other) - room.free if room else other.nodes * per_node(other)
-            watts += (busy + (units if other is pool else 0)) * (node_watts(other) or 0) / per_node(other)
-        over = watts * worst_pue(pool.site) > ceiling * (1 + 1e-9)
-        return Refusal("power", f"{quoted(pool.site.name)} would pass its power ceiling") if over else None
-
-    def frees_up(self, booking: Booking, now: float) -> float | None:
+    def frees_up(self, pool: str, units: int, now: float) -> float | None:
         """When enough units will be free, going by durations. None if that waits on work that others sent."""
-        free, when = self.rooms[booking.pool].free, now
-        for other in sorted(self._in_pool.get(booking.pool, {}).values(), key=lambda one: one.ends):
-            if free >= booking.units:
+        free, when = self.rooms[pool].free, now
+        for ends, _, more in self._ending[pool]:
+            if free >= units:
                 break
-            free, when = free + other.units, max(other.ends, now)
-        return when if free >= booking.units else None
+            free, when = free + more, ends
+        return max(when, now) if free >= units else None

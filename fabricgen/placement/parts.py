@@ -13,7 +13,7 @@ MAIN = "main"
 AGGREGATOR = "aggregator"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Part:
     name: str
     job: Job

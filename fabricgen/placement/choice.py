@@ -1,0 +1,140 @@
+"""Picks a pool for one part of a job, as things stand."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from math import inf
+
+from fabricgen.diagnostics import quoted
+from fabricgen.finops.energy import energy_price, minutes_to_off_peak
+from fabricgen.placement.claims import Claims
+from fabricgen.placement.engine import Engine, Offer, offer_of
+from fabricgen.placement.ledger import Charge, renews
+from fabricgen.placement.live import FULL, Booking, Live
+from fabricgen.placement.parts import Part
+from fabricgen.placement.queue import Entry
+from fabricgen.placement.ranking import Option
+from fabricgen.placement.room import spread
+from fabricgen.policy.decide import Refusal
+from fabricgen.spec.models.tenants import Job
+
+_EXPLAINED = 3
+_COMPARED = 4
+"""Of pools that rank alike, the most among which the tightest fit is sought."""
+_SLACK = 900
+"""Seconds that deferral keeps in hand before a deadline."""
+
+_KEPT = Refusal("capacity", "its free GPUs are kept for a job that is ahead")
+_SOONER = Refusal("capacity", "a better pool frees up before the data would arrive")
+_OWN = Refusal("quota", "what is left of it is kept for a job that is ahead")
+
+
+@dataclass(slots=True)
+class Choice:
+    """A pool, or why there is none and what to wait for."""
+
+    pools: frozenset[str]
+    """All that it might get."""
+    passed: list[tuple[str, Refusal]]
+    taken: tuple[Offer, Booking] | None = None
+    full: tuple[tuple[str, int], ...] = ()
+    """The best pools that lack only room or power, with the units that it needs there."""
+    barred: tuple[tuple[str, float], ...] = ()
+    """The pools that a budget keeps it out of, and when that starts afresh."""
+    again: float = inf
+    """When time alone changes the answer."""
+    deferred: bool = False
+
+
+def booking_of(job: Job, option: Option, now: float) -> tuple[Offer, Booking]:
+    offer, place = offer_of(job, option), option.place
+    charge = Charge(job.tenant or "", job.project, place.site, now, job.gpus * job.duration / 3600, offer.known_cost)
+    return offer, Booking(place.id, *spread(job.gpus, place.per_node), now + offer.seconds, charge)
+
+
+class Chooser:
+    """Unless it is `patient`, a job takes the first pool with room, and waits neither for data nor for off-peak."""
+
+    def __init__(self, engine: Engine, live: Live, claims: Claims, patient: bool) -> None:
+        self._engine, self._live, self._claims, self._patient = engine, live, claims, patient
+
+    def choose(self, entry: Entry, part: Part, now: float) -> Choice:
+        job, ticket, live, lane = part.job, entry.ticket, self._live, entry.lane
+        door, ranking = self._engine.ranker.rank(job, now)
+        options, choice = ranking.options, Choice(ranking.pools, [])
+        budgeted = lane.tenant in live.ledger.budgeted
+        if ticket.site or ticket.avoid or part.pool or part.sites is not None or job.outputs or budgeted:
+            options = tuple(one for one in options if self._open(entry, part, one, now))
+            choice.pools = frozenset(one.id for one in options)
+        gpus, rooms, most, caps_by_pool, passed = job.gpus, live.rooms, door.most, lane.caps, choice.passed
+        fitting: list[Option] = []
+        for option in options:
+            pool, tier, place, haul, _ = option
+            if fitting and (tier != fitting[0].tier or len(fitting) == _COMPARED):
+                break
+            caps, room = caps_by_pool.get(pool, ()), rooms.get(pool)
+            if len(passed) >= _EXPLAINED and room and room.free < gpus and choice.full and not caps:
+                continue
+            ends = now + haul.seconds + job.duration
+            # Its data must arrive, and it must end, while every approval is live.
+            if gpus > most[pool] or (ends > ranking.until and not self._engine.admits(job, pool, ends)):
+                continue
+            nodes, each = spread(gpus, place.per_node)
+            why = live.against(pool, nodes, each, caps)
+            if not why and budgeted and (budget := live.ledger.overdrawn(booking_of(job, option, now)[1].charge)):
+                why = Refusal("budget", f"too little is left of this {budget.per}'s budget")
+                choice.barred += ((pool, renews(budget.per, now)),)
+            if not why and caps and self._claims.allowance(lane, pool, now, entry) < nodes * each:
+                why = _OWN
+            if not why and room:
+                # Within a guarantee it is sent all the same, because the cluster then stops work that borrows.
+                owed = caps and 0 < caps[0].held + nodes * each <= caps[0].guaranteed
+                if not room.fits(nodes, each):
+                    why = None if owed else FULL
+                elif nodes * each > live.powered(pool):
+                    why = Refusal("power", f"{quoted(place.site)} would pass its power ceiling")
+                if why:
+                    choice.full += ((pool, nodes * each),)
+                elif gpus and not owed and (claim := self._claims.on.get(pool)) and ends > claim.until:
+                    why = None if self._claims.yields(pool, entry, now) else _KEPT
+                if not why and choice.full and haul.seconds:
+                    why = self._sooner(choice, ticket.submitted, haul.seconds, now)
+            if not why:
+                fitting.append(option)
+            elif len(passed) < _EXPLAINED or (why is FULL and len(choice.full) == 1):
+                passed.append((pool, why))
+        if fitting:
+            self._take(choice, job, fitting[0] if len(fitting) == 1 else self._tightest(fitting, gpus), now)
+        return choice
+
+    def _open(self, entry: Entry, part: Part, option: Option, now: float) -> bool:
+        ticket, pool, site, job = entry.ticket, option.id, option.place.site, part.job
+        if not part.may_use(pool, site) or pool in ticket.avoid or ticket.site not in (None, site):
+            return False
+        # A ranking leaves out only the limits of known outputs, and a budget that the job alone passes.
+        delicate = job.tenant in self._live.ledger.budgeted or not self._engine.policy.datasets.keys().isdisjoint(job.outputs)
+        return not delicate or self._engine.admits(job, pool, now + job.duration)
+
+    def _sooner(self, choice: Choice, submitted: float, moving: float, now: float) -> Refusal | None:
+        """Others may get the better pool first. So it waits no longer, in all, than its data would take."""
+        if self._patient and now < submitted + moving:
+            frees = self._live.frees_up(*choice.full[0], now)
+            if frees is not None and frees < now + moving:
+                choice.again = min(choice.again, submitted + moving)
+                return _SOONER
+        return None
+
+    def _tightest(self, options: list[Option], gpus: int) -> Option:
+        rooms = self._live.rooms
+        return min(options, key=lambda one: rooms[one.id].left_over(spread(gpus, one.place.per_node)[1]))
+
+    def _take(self, choice: Choice, job: Job, option: Option, now: float) -> None:
+        if job.deadline and job.gpus and option.place.off_peak and self._patient:
+            site, moment = option.place.pool.site, datetime.fromtimestamp(now, UTC)
+            start = now // 60 * 60 + (minutes_to_off_peak(site, moment) or 0) * 60
+            then, end = datetime.fromtimestamp(start, UTC), start + option.haul.seconds + job.duration + _SLACK
+            cheaper = end <= job.deadline.timestamp() and energy_price(site, then) < energy_price(site, moment)
+            if cheaper and self._engine.admits(job, option.id, end):
+                why = Refusal("deferred", f"energy is cheaper from {then:%Y-%m-%dT%H:%MZ}, and its deadline allows it")
+                choice.passed, choice.again, choice.deferred = [(option.id, why)], start, True
+                return
+        choice.taken = booking_of(job, option, now)

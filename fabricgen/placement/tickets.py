@@ -1,0 +1,41 @@
+"""What goes into the scheduler, and what comes out."""
+
+from dataclasses import dataclass
+
+from fabricgen.placement.engine import Offer
+from fabricgen.placement.live import Booking
+from fabricgen.placement.parts import Part
+from fabricgen.policy.decide import Refusal
+from fabricgen.spec.models.tenants import Job
+
+
+@dataclass(slots=True)
+class Ticket:
+    id: str
+    job: Job
+    submitted: float
+    attempt: int = 1
+    site: str | None = None
+    """Where its checkpoint lies."""
+    avoid: frozenset[str] = frozenset()
+    """The pools whose cluster has refused it."""
+    not_before: float = 0.0
+
+
+@dataclass(slots=True)
+class Assignment:
+    key: str
+    part: Part
+    offer: Offer
+    booking: Booking
+
+
+@dataclass(slots=True)
+class Outcome:
+    """It starts if it has assignments, and waits if it has none, unless it is `hopeless`."""
+
+    ticket: Ticket
+    assignments: tuple[Assignment, ...] = ()
+    passed: tuple[tuple[str, Refusal], ...] = ()
+    """The best pools that policy allows and that it did not get, and why."""
+    hopeless: bool = False
