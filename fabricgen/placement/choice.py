@@ -72,7 +72,7 @@ class Chooser:
             if fitting and (tier != fitting[0].tier or len(fitting) == _COMPARED):
                 break
             caps, room = caps_by_pool.get(pool, ()), rooms.get(pool)
-            if len(passed) >= _EXPLAINED and room and room.free < gpus and choice.full and not caps:
+            if len(passed) >= _EXPLAINED and room and room.free < gpus and choice.full and not (caps or entry.claims):
                 continue
             ends = now + haul.seconds + job.duration
             # Its data must arrive, and it must end, while every approval is live.
@@ -111,7 +111,9 @@ class Chooser:
         if not part.may_use(pool, site) or pool in ticket.avoid or ticket.site not in (None, site):
             return False
         # A ranking leaves out only the limits of known outputs, and a budget that the job alone passes.
-        delicate = job.tenant in self._live.ledger.budgeted or not self._engine.policy.datasets.keys().isdisjoint(job.outputs)
+        delicate = job.tenant in self._live.ledger.budgeted or not self._engine.policy.datasets.keys().isdisjoint(
+            job.outputs
+        )
         return not delicate or self._engine.admits(job, pool, now + job.duration)
 
     def _sooner(self, choice: Choice, submitted: float, moving: float, now: float) -> Refusal | None:

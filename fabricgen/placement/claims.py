@@ -53,7 +53,7 @@ class Claims:
         return claim is None or claim.entry is entry or turn(entry, now) < turn(claim.entry, now)
 
     def allowance(self, lane: Lane, pool: str, now: float, entry: Entry | None = None) -> float:
-        """What quotas leave the lane there. It is nothing, for its other jobs, while its head starves for lack of it."""
+        """What quotas leave the lane there. Its other jobs get nothing while its head starves for lack of it."""
         most = limit = inf
         for cap in lane.caps.get(pool, ()):
             most, limit = min(most, cap.limit - cap.held), min(limit, cap.limit)
@@ -78,7 +78,9 @@ class Search:
             return owed
         claims, pool = self._claims, self._pool
         holder = claim.entry if (claim := claims.on.get(pool)) else None
-        if holder and not (holder.row and self._open(holder.row, claims.allowance(holder.lane, pool, self._now, holder))):
+        if holder and not (
+            holder.row and self._open(holder.row, claims.allowance(holder.lane, pool, self._now, holder))
+        ):
             claims.drop(pool)
             holder = None
         first = self._first(self._queue.turn(holder, self._now) if holder else (inf, inf, inf, 0)) or holder
@@ -139,7 +141,11 @@ class Search:
         for lane in sorted(queue.overtaken, key=attrgetter("since")) if queue.overtaken else ():
             if (head := lane.head) and (row := head.row) and pool in row.reach.pools and head not in self._skip:
                 free = not head.claims or self._fits(row.size)
-                if free and queue.turn(head, now) < before and self._open(row, self._claims.allowance(lane, pool, now, head)):
+                if (
+                    free
+                    and queue.turn(head, now) < before
+                    and self._open(row, self._claims.allowance(lane, pool, now, head))
+                ):
                     return head
         for lane in self._lanes():
             if lane.turn >= before:

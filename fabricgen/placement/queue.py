@@ -63,7 +63,12 @@ class Lane:
     """The jobs of one project at one priority, the oldest first."""
 
     def __init__(self, fabric: Fabric, live: Live, tenant: str, project: str | None, priority: int) -> None:
-        self.tenant, self.project, self.priority, self.caps = tenant, (tenant, project), priority, live.caps(tenant, project)
+        self.tenant, self.project, self.priority, self.caps = (
+            tenant,
+            (tenant, project),
+            priority,
+            live.caps(tenant, project),
+        )
         known = fabric.tenants.get(tenant)
         own = known.projects.get(project or "") if known else None
         self.weight, self.project_weight = known.weight if known else 1.0, own.weight if own else 1.0

@@ -182,7 +182,9 @@ class Ranker:
                 by = (haul[1:3], (place.rented, place.unpriced, cost), haul.seconds)
                 rank: tuple[object, ...] = (by[first], by[second], by[third])
             else:
-                rank = (place.id,) if self._strategy == "first-fit" else (place.unpriced, price / place.seconds, place.id)
+                rank = (
+                    (place.id,) if self._strategy == "first-fit" else (place.unpriced, price / place.seconds, place.id)
+                )
             keyed.append((rank, place.id, place, haul, price))
         keyed.sort()
         options, tier, last = [], 0, None

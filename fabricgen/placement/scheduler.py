@@ -199,7 +199,9 @@ class Scheduler:
             wanted = [one for one in full if one[0] in entry.claims] or [
                 one for one in full if claims.yields(one[0], entry, now)
             ]
-            keep = [pool for pool in (wanted[0][0], *(others or ())) if claims.yields(pool, entry, now)] if wanted else []
+            keep = (
+                [pool for pool in (wanted[0][0], *(others or ())) if claims.yields(pool, entry, now)] if wanted else []
+            )
             for pool in keep:
                 claims.make(entry, pool, live.frees_up(*wanted[0], now), now)
             claims.release(entry, keep)
