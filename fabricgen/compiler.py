@@ -7,6 +7,7 @@ from fabricgen.checks import data, waivers
 from fabricgen.checks.registry import CHECKS
 from fabricgen.diagnostics import Diagnostic, has_errors
 from fabricgen.diagnostics.cascade import Findings
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.model.resolve import resolve
 from fabricgen.model.snapshot import snapshot
@@ -85,6 +86,7 @@ def _with_owner(fabric: Fabric, found: Diagnostic) -> Diagnostic:
     return replace(found, needs=(*found.needs, *needs))
 
 
+@once
 def steps(compiled: Compiled) -> list[Step]:
     return [step for target in TARGETS for step in target.steps(compiled.fabric, compiled.policy)]
 
@@ -94,7 +96,7 @@ def build(compiled: Compiled, extras: opa.Extras | None = None) -> dict[str, byt
     fabric, policy = compiled.fabric, compiled.policy
     files = {"README.md": readme(fabric, steps(compiled), compiled.gaps).encode()}
     for target in TARGETS:
-        made = opa.bundle(fabric, policy, extras) if target is opa.TARGET else target.emit(fabric, policy)
+        made = opa.bundle(fabric, policy, extras) if target is opa.TARGET else target.files(fabric, policy)
         for path, content in made.items():
             files[path] = content.encode() if isinstance(content, str) else content
     return files | {manifest.NAME: manifest.dump(manifest.hashes(files), snapshot(fabric))}

@@ -8,6 +8,7 @@ from typing import Literal
 
 from fabricgen.capacity.demand import Exchange, Flow, Setting
 from fabricgen.capacity.traffic import exchanges
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Workload
 from fabricgen.network.wan import Hop, Path, Wan
 from fabricgen.policy.table import Policy
@@ -161,10 +162,13 @@ class Assessment:
     loads: Mapping[Direction, Mapping[str, float]]
     """Bits a second, by workload."""
 
-    @classmethod
-    def of(cls, fabric: Fabric, policy: Policy) -> "Assessment":
+    @staticmethod
+    @once
+    def of(fabric: Fabric, policy: Policy) -> "Assessment":
         wan = Wan.of(fabric)
-        return cls(wan, {}, {}).replanned(wan, (Setting(fabric, policy, one) for one in fabric.workloads.values()))
+        return Assessment(wan, {}, {}).replanned(
+            wan, (Setting(fabric, policy, one) for one in fabric.workloads.values())
+        )
 
     def replanned(self, wan: Wan, settings: Iterable[Setting]) -> "Assessment":
         """On another network, with these workloads routed anew. The others keep their paths."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fabricgen.model.catalog import Catalog
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.spec.models.base import Model
 
@@ -18,6 +19,7 @@ def as_written(fabric: Fabric) -> dict[str, Any]:
     return _dump(fabric.written)
 
 
+@once
 def snapshot(fabric: Fabric) -> dict[str, Any]:
     """The spec in canonical form, with each pool's instance type and every catalog entry that it rests on."""
     spec, catalog = _dump(fabric.written, "catalog"), Catalog(fabric.catalog)

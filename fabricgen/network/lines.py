@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Literal
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link
 from fabricgen.network import distance
 from fabricgen.spec.models.measured import MeasuredLink
@@ -84,6 +85,7 @@ def line_of(fabric: Fabric, link: Link, measured: MeasuredLink | None = None) ->
     return Line(link, rtt, source, km, loss, mtu, (mtu - _TCP_IP) / wire, limit and limit * link.tunnels, throughput)
 
 
+@once
 def lines_of(fabric: Fabric) -> dict[str, Line]:
     measured = fabric.measured.links if fabric.measured else {}
     return {name: line_of(fabric, link, measured.get(name)) for name, link in fabric.links.items()}

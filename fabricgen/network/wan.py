@@ -7,6 +7,7 @@ from functools import cached_property
 from math import prod
 from typing import Any, Literal
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.network.lines import Line, lines_of, stream_limit
 
@@ -84,13 +85,14 @@ class Wan:
         self.lines, self._at, self._down = lines, at, down
         self._hops: dict[tuple[str, bool], list[Hop]] = {}
 
-    @classmethod
-    def of(cls, fabric: Fabric) -> "Wan":
+    @staticmethod
+    @once
+    def of(fabric: Fabric) -> "Wan":
         at: dict[str, list[str]] = {site: [] for site in fabric.sites}
         for name, link in fabric.links.items():
             for end in link.between:
                 at[end].append(name)
-        return cls(lines_of(fabric), at, frozenset())
+        return Wan(lines_of(fabric), at, frozenset())
 
     def without(self, links: Iterable[str]) -> "Wan":
         return Wan(self.lines, self._at, self._down.union(links))

@@ -16,5 +16,5 @@ class Side:
     @cached_property
     def copies(self) -> dict[tuple[str, str], Copy]:
         """By dataset and site: those that `at` lists, and those that replication makes."""
-        found = Copies(self.fabric, self.policy)
+        found = Copies.of(self.fabric, self.policy)
         return {(copy.dataset.name, name): copy for name, site in self.fabric.sites.items() for copy in found.at(site)}

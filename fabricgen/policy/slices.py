@@ -4,13 +4,13 @@ A slice gives the same reasons as the whole table for every job at its cluster. 
 that would be judged there exactly as unknown ones are. Every value of one key has one type, as CEL's literals need.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypedDict
 
 from fabricgen.model.fabric import Cluster, Fabric
-from fabricgen.policy.table import Era, Policy
+from fabricgen.policy.table import Policy
 
 NEVER = 0
 FOREVER = 10**12
@@ -128,11 +128,15 @@ class Slicer:
 
     def _dataset(self, name: str, cluster: Cluster, advised: bool) -> SliceDataset:
         rule, site = self._policy.datasets[name], cluster.site
-        reachable_until = _until(era for era in rule.eras if site in era.reachable)
+        allowed_until = reachable_until = NEVER
+        for era in rule.eras:
+            until = FOREVER if era.until is None else max(era.until, NEVER)
+            allowed_until = until if site in era.allowed else allowed_until
+            reachable_until = until if site in era.reachable else reachable_until
         return {
             "limited": rule.tenants is not None,
             "tenants": sorted(rule.tenants or ()),
-            "allowed_until": _until(era for era in rule.eras if site in era.allowed),
+            "allowed_until": allowed_until,
             "reachable_until": reachable_until,
             "location": self._fabric.datasets[name].at.get(site, ""),
             "elsewhere": self._elsewhere(name) if advised and reachable_until < FOREVER else [],
@@ -144,10 +148,6 @@ class Slicer:
             sites = self._policy.datasets[name].eras[-1].reachable
             self._hints[name] = sorted(one for site in sites for one in self._clusters_at.get(site, ()))
         return self._hints[name][:_MOST_CLUSTERS_IN_A_HINT]
-
-
-def _until(eras: Iterable[Era]) -> int:
-    return max((FOREVER if era.until is None else max(era.until, NEVER) for era in eras), default=NEVER)
 
 
 @dataclass(frozen=True)

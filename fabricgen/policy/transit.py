@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link
 from fabricgen.network.routes import Graph
 from fabricgen.policy.table import Policy
@@ -56,6 +57,11 @@ class Transit:
             self._steps[one][name], self._steps[other][name] = (other, barred), (one, barred)
         self._corridor = cache(self._merge)
         self._senders: dict[tuple[str, frozenset[str]], Collection[str]] = {}
+
+    @staticmethod
+    @once
+    def of(fabric: Fabric, policy: Policy) -> "Transit":
+        return Transit(fabric, policy)
 
     def _islands(self, policy: Policy) -> Iterator[Island]:
         """A dataset that has no copy yet, such as a workload's `updates`, may come to be wherever it is allowed."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fabricgen.diagnostics import Diagnostic, Rule
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
 
@@ -71,3 +72,12 @@ class Target:
     check: Callable[[Fabric, Policy], Iterable[Diagnostic]] = _none
     emit: Callable[[Fabric, Policy], Files] = lambda fabric, policy: {}
     steps: Callable[[Fabric, Policy], Iterable[Step]] = _none
+
+    def files(self, fabric: Fabric, policy: Policy) -> Files:
+        """What `emit` gives, which is made only once however many targets build on it."""
+        return _emitted(fabric, policy, self)
+
+
+@once
+def _emitted(fabric: Fabric, policy: Policy, target: Target) -> Files:
+    return target.emit(fabric, policy)

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from ipaddress import IPv4Address, IPv4Network
 from itertools import islice
 from typing import Literal
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.network.lines import line_of
 
@@ -67,6 +69,7 @@ def _endpoint(link: Link, site: Site) -> str | None:
     return (end.endpoint if (end := link.ends.get(site.name)) else None) or site.endpoint
 
 
+@lru_cache(2**14)
 def number(name: str) -> int:
     """A number that depends on a name alone, so that adding one thing renumbers no other."""
     return int.from_bytes(sha256(name.encode(errors="backslashreplace")).digest()[:8])
@@ -113,6 +116,7 @@ def _mtu(fabric: Fabric, link: Link, how: Mechanism, carried: bool) -> int:
     return mtu
 
 
+@once
 def circuits(fabric: Fabric) -> dict[str, Circuit]:
     """Every link that can be built, managed or not, by name."""
     found: dict[str, Circuit] = {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Dataset, Fabric, Site, Workload
 from fabricgen.network.routes import Graph, Route
 from fabricgen.policy.table import Policy
@@ -117,6 +118,7 @@ class Copies:
         self._fabric, self._policy = fabric, policy
         self._held: defaultdict[str, dict[str, bool]] = defaultdict(dict)
         """By site and dataset, whether the copy is immutable."""
+        self._at: dict[str, list[Copy]] = {}
         self._workloads = [one for one in fabric.workloads.values() if one.kind == "replication"]
         for dataset in fabric.datasets.values():
             for site in dataset.at:
@@ -124,6 +126,11 @@ class Copies:
         for workload in self._workloads:
             for name, site in self._targets(workload):
                 self._held[site][name] = self._held[site].get(name, False) or workload.immutable
+
+    @staticmethod
+    @once
+    def of(fabric: Fabric, policy: Policy) -> "Copies":
+        return Copies(fabric, policy)
 
     def _targets(self, workload: Workload) -> list[tuple[str, str]]:
         rules = {name: self._policy.datasets[name] for name in workload.datasets if name in self._policy.datasets}
@@ -135,7 +142,9 @@ class Copies:
         return sorted([*by_site.get(None, ()), *by_site.get(site.name, ())])
 
     def at(self, site: Site) -> list[Copy]:
-        return [self._copy(name, site) for name in sorted(self._held[site.name])]
+        if site.name not in self._at:
+            self._at[site.name] = [self._copy(name, site) for name in sorted(self._held[site.name])]
+        return self._at[site.name]
 
     def buckets(self, site: Site) -> Mapping[str, list[Copy]]:
         """The copies in each bucket that Terraform makes at the site, by its name."""

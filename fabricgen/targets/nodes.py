@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Pool
 
 POOL_LABEL = "fabricgen/pool"
@@ -56,6 +57,7 @@ def node_taints(pool: Pool) -> list[Taint]:
     return [*own, AKS_SPOT] if pool.spot and pool.site.provider == "azure" else own
 
 
+@once
 def layout(pool: Pool) -> dict[str, int]:
     """What the device plugin offers for one GPU of the pool."""
     if pool.gpu_class is None:

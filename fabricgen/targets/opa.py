@@ -7,7 +7,7 @@ import struct
 import tarfile
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from fabricgen.assets import POLICIES, read_tree
@@ -31,14 +31,18 @@ class Extras:
     sign: Signer | None = None
 
 
+def _plain(value: Any) -> Any:
+    """A set or a rule."""
+    return sorted(value) if isinstance(value, frozenset) else {name: getattr(value, name) for name in value.__slots__}
+
+
 def _table(policy: Policy) -> str:
     """One entry a line, so that a change to the policy reads well in a diff."""
 
-    def compact(value: Any) -> str:
-        return json.dumps(value, default=sorted)
+    compact = json.JSONEncoder(default=_plain).encode
 
     def entries(rules: Mapping[str, Any]) -> str:
-        lines = [f"    {compact(name)}: {compact(asdict(rule))}" for name, rule in rules.items()]
+        lines = [f"    {compact(name)}: {compact(rule)}" for name, rule in rules.items()]
         return "{\n" + ",\n".join(lines) + "\n  }" if lines else "{}"
 
     fixes = {reason: JOB_FIXES[reason] for reason in REASONS}

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, NoReturn, TypeVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, NoReturn, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
@@ -29,7 +30,7 @@ class FrozenDict(dict[str, T]):
 
 def frozen(items: Mapping[str, T]) -> Mapping[str, T]:
     """The same entries, in key order and read-only."""
-    return FrozenDict({key: items[key] for key in sorted(items)})
+    return FrozenDict(sorted(items.items()))
 
 
 class Model(BaseModel):
@@ -37,6 +38,19 @@ class Model(BaseModel):
 
     stand_ins: ClassVar[dict[str, Any]] = {}
     """Values for required keys that are missing or wrong, so that the rest of the entry can still be checked."""
+
+
+M = TypeVar("M", bound=Model)
+
+
+@cache
+def _defaults(model: type[Model]) -> Model:
+    return model.model_construct()
+
+
+def defaults(model: type[M]) -> M:
+    """The entry in which no key is given."""
+    return cast(M, _defaults(model))
 
 
 def key(description: str, default: Any = ...) -> Any:

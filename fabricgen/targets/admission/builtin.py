@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.slices import SlicePool
 from fabricgen.policy.table import Policy
@@ -85,6 +86,11 @@ def _object(kind: str, spec: Data) -> Data:
     return {"apiVersion": _API, "kind": kind, "metadata": {"name": NAME, "labels": MANAGED}, "spec": spec}
 
 
+@once
+def _policies(fabric: Fabric, policy: Policy) -> dict[str, Data]:
+    return {cluster.name: admission_policy(table) for cluster, table in _tables(fabric, policy)}
+
+
 def _tables(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, PodTable]]:
     for name, table in pod_tables(fabric, policy, guarded(fabric)).items():
         yield fabric.clusters[name], table
@@ -92,16 +98,16 @@ def _tables(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, PodTable]
 
 def _emit(fabric: Fabric, policy: Policy) -> Files:
     files: Files = {}
-    for cluster, table in _tables(fabric, policy):
+    for cluster in guarded(fabric):
         binding = {"policyName": NAME, "validationActions": _ACTIONS[cluster.enforcement]}
-        objects = admission_policy(table), _object("ValidatingAdmissionPolicyBinding", binding)
+        objects = _policies(fabric, policy)[cluster.name], _object("ValidatingAdmissionPolicyBinding", binding)
         files[f"clusters/{cluster.name}/kubernetes/05-admission.yaml"] = dump(*objects)
     return files
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     for cluster, table in _tables(fabric, policy):
-        yield from _size(cluster, admission_policy(table))
+        yield from _size(cluster, _policies(fabric, policy)[cluster.name])
         if cluster.scheduler == "kueue" and "quotas" in cluster.manage:
             yield from _flavors(cluster, table)
         for name in cluster.exempt:
@@ -165,7 +171,7 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             "pod outside the tenants' namespaces breaks it, so list those of add-ons in the cluster's `exempt`."
         ]
         flags = ""
-        if not queues or stored_size(admission_policy(table)) > CLIENT_SIDE_BYTES:
+        if not queues or stored_size(_policies(fabric, policy)[cluster.name]) > CLIENT_SIDE_BYTES:
             flags = f" {' '.join(SERVER_SIDE)}"
             why = "the policy is too large for a plain apply" if queues else "it leaves your namespaces' labels alone"
             text.append(f"Keep `--server-side`: {why}.")

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-from fabricgen.assets import POLICIES
+from fabricgen.assets import POLICIES, read_yaml
 from fabricgen.policy.slices import FOREVER, NEVER, NO_POOL
 from fabricgen.targets.admission.pods import DEVICE, ZERO
 from fabricgen.targets.admission.table import PodTable
@@ -48,7 +48,7 @@ def variables(table: PodTable) -> dict[str, str]:
     tables = _look_ups(table)
     tables.update(mounts=mounts, above=dict.fromkeys(sorted(above), True))
     for name, entries in tables.items():
-        parts = _parts(name, "{}", (f"{_literal(key)}: {_literal(value)}" for key, value in entries.items()))
+        parts = _parts(name, "{}", (f"{_string(key)}: {_literal(value)}" for key, value in entries.items()))
         found |= parts | {name: f"[{', '.join(f'dyn(variables.{part})' for part in parts)}]"}
     return found | _logic()
 
@@ -102,9 +102,9 @@ def _lines(brackets: str, entries: Iterable[str]) -> str:
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, str):
+        return _string(value)
     match value:
-        case str():
-            return f"'{_ESCAPED.sub(_escape, value)}'"
         case bool():
             return "true" if value else "false"
         case int():
@@ -115,6 +115,11 @@ def _literal(value: Any) -> str:
     return f"[{', '.join(map(_literal, value))}]"
 
 
+@lru_cache(2**14)
+def _string(text: str) -> str:
+    return f"'{_ESCAPED.sub(_escape, text)}'"
+
+
 def _escape(found: re.Match[str]) -> str:
     code = ord(found[0])
     return f"\\{found[0]}" if found[0] in "'\\" else f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
@@ -122,6 +127,4 @@ def _escape(found: re.Match[str]) -> str:
 
 @cache
 def _logic() -> dict[str, str]:
-    import yaml
-
-    return dict(yaml.safe_load((POLICIES / "cel/door.yaml").read_text("utf-8")))
+    return dict(read_yaml(POLICIES / "cel/door.yaml"))

@@ -16,6 +16,7 @@ from fabricgen.targets.copies import Copies
 _PACKAGES = ("main", "fabricgen/manifests", "fabricgen/plans", rego.LIBRARY)
 _RULES = "conftest/policy"
 _REGIONS = "conftest/regions.json"
+_compact = json.JSONEncoder(sort_keys=True).encode
 
 
 def pool_queues(cluster: Cluster) -> list[str]:
@@ -36,7 +37,7 @@ def _regions(fabric: Fabric, policy: Policy) -> dict[str, Any]:
         for era in rule.eras:
             for cloud, region in places(era.allowed):
                 datasets[name].setdefault(cloud, {})[region] = FOREVER if era.until is None else era.until
-    copies, buckets = Copies(fabric, policy), dict[str, Any]()
+    copies, buckets = Copies.of(fabric, policy), dict[str, Any]()
     for copy in (copy for name in sites for copy in copies.at(fabric.sites[name])):
         if copy.address:
             bucket = buckets.setdefault(copy.address.bucket, {"region": copy.site.region, "datasets": []})
@@ -51,8 +52,8 @@ def _regions(fabric: Fabric, policy: Policy) -> dict[str, Any]:
 def _lines(value: Any, depth: int, indent: str = "") -> str:
     """JSON with one entry a line down to `depth`, so that a change reads well in a diff."""
     if not depth or not value or not isinstance(value, dict):
-        return json.dumps(value, sort_keys=True)
-    entries = (f"{indent}  {json.dumps(key)}: {_lines(value[key], depth - 1, indent + '  ')}" for key in sorted(value))
+        return _compact(value)
+    entries = (f"{indent}  {_compact(key)}: {_lines(value[key], depth - 1, indent + '  ')}" for key in sorted(value))
     return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
 
 

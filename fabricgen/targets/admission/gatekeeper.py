@@ -1,12 +1,12 @@
 """For clusters that run Gatekeeper: one fixed ConstraintTemplate, and a constraint with the cluster's table."""
 
-import json
 import re
 from collections.abc import Container, Iterator
 from itertools import count
 from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
 from fabricgen.diagnostics import Diagnostic, Rule, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.slices import FOREVER
 from fabricgen.policy.table import Policy
@@ -14,6 +14,7 @@ from fabricgen.targets.admission import rego
 from fabricgen.targets.admission.pods import PREFIX, judge_pod
 from fabricgen.targets.admission.table import PodTable, guarded, pod_tables
 from fabricgen.targets.base import Files, Step, Target
+from fabricgen.targets.kubernetes.objects import stored_size
 from fabricgen.targets.kubernetes.writer import Data, dump
 
 TOO_LARGE = Rule(
@@ -77,24 +78,20 @@ def _constraint(cluster: Cluster, table: PodTable) -> Data:
     }
 
 
-def _size(cluster: Cluster, table: PodTable) -> int:
-    """As kubectl writes it into an annotation, with Go's escapes."""
-    text = json.dumps(_constraint(cluster, table), separators=(",", ":"))
-    return len(text) + 5 * sum(map(text.count, "<>&"))
-
-
-def _tables(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, PodTable]]:
-    for name, table in pod_tables(fabric, policy, guarded(fabric)).items():
-        yield fabric.clusters[name], table
+@once
+def _sized(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable, int]]:
+    clusters = guarded(fabric)
+    tables = zip(clusters, pod_tables(fabric, policy, clusters).values(), strict=True)
+    return [(cluster, table, stored_size(_constraint(cluster, table))) for cluster, table in tables]
 
 
 def _fitting(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable]]:
-    return [entry for entry in _tables(fabric, policy) if _size(*entry) <= _MOST_BYTES]
+    return [(cluster, table) for cluster, table, size in _sized(fabric, policy) if size <= _MOST_BYTES]
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
-    for cluster, table in _tables(fabric, policy):
-        if (size := _size(cluster, table)) > _MOST_BYTES:
+    for cluster, _, size in _sized(fabric, policy):
+        if size > _MOST_BYTES:
             yield TOO_LARGE.at(
                 cluster.path,
                 f"the Gatekeeper constraint of {quoted(cluster.name)} would take {size // 1024:,} KiB, "

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import TypedDict
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.advice import sentences
 from fabricgen.policy.slices import Slice, Slicer
@@ -56,12 +57,18 @@ def guarded(fabric: Fabric) -> list[Cluster]:
 
 
 def pod_tables(fabric: Fabric, policy: Policy, clusters: list[Cluster]) -> dict[str, PodTable]:
-    slicer = Slicer(fabric, policy)
-    return {cluster.name: _pod_table(slicer.of(cluster), cluster) for cluster in clusters}
+    return {cluster.name: _pod_table(fabric, policy, cluster) for cluster in clusters}
 
 
-def _pod_table(table: Slice, cluster: Cluster) -> PodTable:
-    mounts = (_mount(name, dataset["location"]) for name, dataset in table["datasets"].items())
+@once
+def _slicer(fabric: Fabric, policy: Policy) -> Slicer:
+    return Slicer(fabric, policy)
+
+
+@once
+def _pod_table(fabric: Fabric, policy: Policy, cluster: Cluster) -> PodTable:
+    table = _slicer(fabric, policy).of(cluster)
+    mounts = (_mount(name, one["location"]) for name, one in table["datasets"].items() if one["location"])
     return {
         "policy": table,
         # A tenant's own namespace is judged even if it has the name of a chart's.

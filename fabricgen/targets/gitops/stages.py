@@ -8,6 +8,7 @@ import yaml
 
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.software import GitOps
 from fabricgen.targets import monitoring, power, rdma
 from fabricgen.targets.admission import egress, gatekeeper
@@ -39,7 +40,7 @@ class Stages(NamedTuple):
 
 
 def settings(fabric: Fabric) -> GitOps:
-    return fabric.gitops or GitOps()
+    return fabric.gitops or defaults(GitOps)
 
 
 def in_repository(given: GitOps, path: str) -> str:
@@ -51,7 +52,7 @@ def _with_manifests(fabric: Fabric, policy: Policy, clusters: list[Cluster]) -> 
     names = {cluster.name for cluster in clusters if "policy" in cluster.manage}
     if others := {cluster.name: cluster for cluster in clusters if cluster.name not in names}:
         for target in (queues, software, rdma, power):
-            paths = map(PurePosixPath, target.TARGET.emit(fabric, policy))
+            paths = map(PurePosixPath, target.TARGET.files(fabric, policy))
             names |= {path.parts[1] for path in paths if path.match("clusters/*/kubernetes/*")} & others.keys()
     return names
 
@@ -59,13 +60,16 @@ def _with_manifests(fabric: Fabric, policy: Policy, clusters: list[Cluster]) -> 
 def stages(fabric: Fabric, policy: Policy) -> Iterator[Stages]:
     clusters = [cluster for cluster in fabric.clusters.values() if cluster.on_kubernetes]
     filled, with_gatekeeper = _with_manifests(fabric, policy, clusters), settings(fabric).gatekeeper
-    constraints = gatekeeper.TARGET.emit(fabric, policy) if with_gatekeeper else {}
-    alerts, watching = monitoring.TARGET.emit(fabric, policy) if clusters else {}, settings(fabric).monitoring_namespace
-    fences = egress.TARGET.emit(fabric, policy) if settings(fabric).tool == "argocd" else {}
+    constraints = gatekeeper.TARGET.files(fabric, policy) if with_gatekeeper else {}
+    alerts, watching = (
+        monitoring.TARGET.files(fabric, policy) if clusters else {},
+        settings(fabric).monitoring_namespace,
+    )
+    fences = egress.TARGET.files(fabric, policy) if settings(fabric).tool == "argocd" else {}
     nested = any(one.scheduler == "volcano" for one in clusters) and any(
         one.projects for one in fabric.tenants.values()
     )
-    shares = queues.TARGET.emit(fabric, policy) if nested else {}
+    shares = queues.TARGET.files(fabric, policy) if nested else {}
     for cluster in clusters:
         home, copies = f"clusters/{cluster.name}", {}
         charts = [*addons_of(cluster), *charts_of(cluster), *(optional_charts(cluster) if with_gatekeeper else ())]

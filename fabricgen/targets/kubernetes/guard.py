@@ -7,9 +7,7 @@ import json
 import math
 from functools import cache
 
-import yaml
-
-from fabricgen.assets import POLICIES
+from fabricgen.assets import POLICIES, read_yaml
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes import multikueue, priorities
@@ -34,7 +32,7 @@ _JUDGED = {
 
 @cache
 def _logic() -> dict[str, str]:
-    return dict(yaml.safe_load((POLICIES / "cel/sharing.yaml").read_text("utf-8")))
+    return dict(read_yaml(POLICIES / "cel/sharing.yaml"))
 
 
 def grace(cluster: Cluster) -> int | None:

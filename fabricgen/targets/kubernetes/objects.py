@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 
 from fabricgen.model.fabric import Cluster, Pool, Tenant
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.kubernetes import KubernetesCluster
 from fabricgen.targets.kubernetes.syntax import NAMESPACE
 from fabricgen.targets.kubernetes.writer import Data
@@ -49,7 +50,7 @@ def tenants_namespaces(cluster: Cluster) -> Data:
 
 
 def settings(cluster: Cluster) -> KubernetesCluster:
-    return cluster.kubernetes or KubernetesCluster()
+    return cluster.kubernetes or defaults(KubernetesCluster)
 
 
 def duration(seconds: float) -> str:

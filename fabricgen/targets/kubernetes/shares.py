@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
 from fabricgen.policy.decide import tenants_of
 from fabricgen.policy.table import Policy
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.tenants import Project, Quota
 from fabricgen.targets.nodes import layout
 
@@ -59,10 +61,12 @@ def _working_nodes(pool: Pool) -> int:
     return max(pool.nodes - pool.spares, 0)
 
 
+@once
 def devices(pool: Pool) -> Amounts:
     return {name: count * _working_nodes(pool) * pool.gpus_per_node for name, count in layout(pool).items()}
 
 
+@once
 def host_resources(pool: Pool) -> Amounts:
     """The CPU and memory of the whole pool, as far as the spec gives them."""
     given = {"cpu": (pool.cpus or 0) * 1000, "memory": (pool.memory or 0) // 2**20}
@@ -81,6 +85,7 @@ def quantity(name: str, amount: int) -> int | str:
     return amount
 
 
+@once
 def cluster_shares(fabric: Fabric, policy: Policy, cluster: Cluster) -> Shares:
     return {
         name: _pool_shares(pool, (fabric.tenants[tenant] for tenant in tenants_of(policy, pool.id)))
@@ -116,8 +121,10 @@ def _share(tenant: Tenant, pool: Pool, weight: float, quota: Quota, start: int) 
 def _divided(whole: Share, start: int) -> Share:
     """The projects' floors are dealt out of the tenant's run, as the tenants' are out of the pool."""
     parts = []
-    for name, project in {"": Project(), **whole.tenant.projects}.items():
-        part = _share(whole.tenant, whole.pool, project.weight, project.quotas.get(whole.pool.id) or Quota(), start)
+    for name, project in {"": defaults(Project), **whole.tenant.projects}.items():
+        part = _share(
+            whole.tenant, whole.pool, project.weight, project.quotas.get(whole.pool.id) or defaults(Quota), start
+        )
         ceiling = {kind: min(most, whole.ceiling[kind]) for kind, most in part.ceiling.items()}
         parts.append(replace(part, project=name, ceiling=ceiling))
         start += sum(part.floor.values())

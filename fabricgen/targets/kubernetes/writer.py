@@ -5,7 +5,8 @@ in how they write long keys and rare characters. Here text is bare only if it ca
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from fabricgen.targets.base import HEADER
@@ -29,50 +30,56 @@ def dump(*documents: Mapping[str, Any]) -> str:
 
 
 def _document(data: Mapping[str, Any]) -> str:
-    return "".join(f"{line}\n" for line in (_block(data) if data else ["{}"]))
+    lines: list[str] = []
+    _block(data, "", "", lines)
+    return "".join(lines) or "{}\n"
 
 
-def _block(data: Any) -> Iterator[str]:
-    """The lines of a mapping or list that is not empty."""
-    if isinstance(data, Mapping):
-        for key, value in data.items():
-            name = _scalar(key)
-            if len(name) > _LONGEST_PLAIN_KEY:
-                yield f"? {name}"
-                name = ""
-            yield from _entry(f"{name}:", value)
-    else:
-        for item in data:
-            yield from _entry("-", item)
+def _block(data: Any, lead: str, indent: str, lines: list[str]) -> None:
+    """Adds a mapping or list. Its first line starts with `lead`, and the others with `indent`."""
+    inner, listing = indent + "  ", isinstance(data, (list, tuple))
+    for key, value in enumerate(data) if listing else data.items():
+        name = "-" if listing else _key(key, indent)
+        if isinstance(value, str):
+            lines.append(f"{lead}{name} {_text(value, inner)}\n")
+        elif isinstance(value, Embedded):
+            lines.append(f"{lead}{name} {_text(_document(value), inner)}\n")
+        elif not value or isinstance(value, (int, float)):
+            lines.append(f"{lead}{name} {_scalar(value)}\n")
+        elif listing:
+            _block(value, f"{lead}- ", inner, lines)
+        else:
+            lines.append(f"{lead}{name}\n")
+            _block(value, inner, inner, lines)
+        lead = indent
 
 
-def _entry(lead: str, value: Any) -> Iterator[str]:
-    if isinstance(value, Embedded):
-        value = _document(value)
-    if isinstance(value, str) and _LINES.fullmatch(value):
-        yield f"{lead} |"
-        yield from (line and f"  {line}" for line in value.splitlines())
-    elif isinstance(value, Mapping | list | tuple) and value:
-        lines = _block(value)
-        yield f"- {next(lines)}" if lead == "-" else lead
-        yield from (line and f"  {line}" for line in lines)
-    else:
-        yield f"{lead} {_scalar(value)}"
+@lru_cache(2**14)
+def _key(key: Any, indent: str) -> str:
+    name = _scalar(key)
+    return f"? {name}\n{indent}:" if len(name) > _LONGEST_PLAIN_KEY else f"{name}:"
+
+
+@lru_cache(2**14)
+def _text(text: str, indent: str) -> str:
+    if text.endswith("\n") and _LINES.fullmatch(text):
+        return "\n".join(["|", *(line and indent + line for line in text.splitlines())])
+    return _scalar(text)
 
 
 def _scalar(value: Any) -> str:
     match value:
-        case str() if _WORD.fullmatch(value) and value.lower() not in _KEYWORDS:
-            return value
-        case str():
-            return f'"{_ESCAPED.sub(_escape, value)}"'
         case bool():
             return "true" if value else "false"
         case int() | float():
             return repr(value)
+        case str() if _WORD.fullmatch(value) and value.lower() not in _KEYWORDS:
+            return value
+        case str():
+            return f'"{_ESCAPED.sub(_escape, value)}"'
         case None:
             return "null"
-    return "{}" if isinstance(value, Mapping) else "[]"
+    return "[]" if isinstance(value, (list, tuple)) else "{}"
 
 
 def _escape(found: re.Match[str]) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
 from fabricgen.policy.decide import tenants_of
 from fabricgen.policy.table import Policy
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.software import Bandwidth, Rdma
 from fabricgen.targets.slurm import accounts
 
@@ -28,7 +30,7 @@ class Member(NamedTuple):
 
     @property
     def given(self) -> Rdma:
-        return self.tenant.rdma or Rdma()
+        return self.tenant.rdma or defaults(Rdma)
 
     @property
     def share(self) -> Class:
@@ -63,6 +65,7 @@ def obstacle(cluster: Cluster) -> str:
     return "" if cluster.managed or part == "operators" else "it has `managed: false`"
 
 
+@once
 def members(fabric: Fabric, policy: Policy, cluster: Cluster) -> list[Member]:
     """The tenants that policy lets into the cluster, by name."""
     if not cluster.on_kubernetes:

@@ -40,7 +40,7 @@ TWO_WRITERS = Rule(
 def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     if not any(workload.kind == "replication" for workload in fabric.workloads.values()):
         return
-    plan, transit = Stops(fabric, policy), Transit(fabric, policy)
+    plan, transit = Stops(fabric, policy), Transit.of(fabric, policy)
     yield from _writers(plan.replicas)
     for (name, site), (replica, other) in plan.clashes.items():
         message = f"{quoted(name)} lies where {quoted(other)} does, so {quoted(replica.workload.name)} leaves it out"

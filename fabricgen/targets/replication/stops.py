@@ -57,7 +57,7 @@ def location(copy: Copy) -> str:
 
 class Stops:
     def __init__(self, fabric: Fabric, policy: Policy) -> None:
-        self._fabric, self._copies = fabric, Copies(fabric, policy)
+        self._fabric, self._copies = fabric, Copies.of(fabric, policy)
         self._stops: dict[tuple[str, str], Stop] = {}
         self.replicas = self._copies.replicas
         self._held = cache(self._locations)

@@ -17,13 +17,13 @@ _KEYS = "/etc/fabricgen/keys"
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
-    plan = Plan(fabric, policy)
+    plan = Plan.of(fabric, policy)
     yield from checks.check(plan)
     yield from paths.check(plan, policy)
 
 
 def _emit(fabric: Fabric, policy: Policy) -> Files:
-    plan, wan, clusters = Plan(fabric, policy), Wan.of(fabric), tuned_clusters(fabric)
+    plan, wan, clusters = Plan.of(fabric, policy), Wan.of(fabric), tuned_clusters(fabric)
     files: Files = {}
     for name, site in fabric.sites.items():
         own = table_files(plan, site) if name in plan.ends else {}
@@ -71,7 +71,7 @@ def _gateway_step(site: Site, ends: list[End]) -> Step:
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
-    plan, clusters = Plan(fabric, policy), tuned_clusters(fabric)
+    plan, clusters = Plan.of(fabric, policy), tuned_clusters(fabric)
     for name in sorted(plan.ends):
         yield _gateway_step(fabric.sites[name], plan.ends[name])
     for name, site in fabric.sites.items():

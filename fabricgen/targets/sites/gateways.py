@@ -6,11 +6,13 @@ from functools import cached_property
 from ipaddress import IPv4Address, IPv4Network
 from itertools import chain
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.network.lines import line_of
 from fabricgen.network.routes import Graph
 from fabricgen.policy.table import Policy
 from fabricgen.policy.transit import Island, Transit
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.gateways import LinkEnd
 from fabricgen.targets.circuits import Circuit, asn, circuits, number
 
@@ -25,7 +27,7 @@ def prefix(site: Site) -> IPv4Network | None:
 
 
 def settings(link: Link, site: Site) -> LinkEnd:
-    return link.ends.get(site.name) or LinkEnd()
+    return link.ends.get(site.name) or defaults(LinkEnd)
 
 
 def default_port(link: Link) -> int:
@@ -181,9 +183,14 @@ class Plan:
                 if not site.in_cloud:
                     self.ends.setdefault(site.name, []).append(End(self, circuit, site))
 
+    @staticmethod
+    @once
+    def of(fabric: Fabric, policy: Policy) -> "Plan":
+        return Plan(fabric, policy)
+
     @cached_property
     def transit(self) -> Transit:
-        return Transit(self.fabric, self._policy)
+        return Transit.of(self.fabric, self._policy)
 
     @cached_property
     def networks(self) -> dict[str, list[str]]:

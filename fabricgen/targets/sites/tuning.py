@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fabricgen.model.fabric import Cluster, Fabric, Site
 from fabricgen.network.wan import Limits, Wan
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.clusters import Interconnect
 from fabricgen.targets.base import Files
 from fabricgen.targets.sites import qos
@@ -69,7 +70,7 @@ def tuned_clusters(fabric: Fabric) -> dict[str, list[Cluster]]:
 def node_files(clusters: list[Cluster], pipe: Pipe | None) -> Files:
     files: Files = {"nodes/sysctl.conf": render("sysctl.conf.j2", pipe=pipe)} if pipe else {}
     for cluster in clusters:
-        net, folder = cluster.fabric or Interconnect(), f"nodes/{cluster.name}"
+        net, folder = cluster.fabric or defaults(Interconnect), f"nodes/{cluster.name}"
         if net.transport or pipe:
             files[f"{folder}/nccl.conf"] = render("nccl.conf.j2", net=net, qos=qos, across=False)
         if pipe:

@@ -7,9 +7,11 @@ from decimal import Decimal
 from functools import cached_property
 
 from fabricgen.diagnostics import Diagnostic, SpecPath, listed, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
 from fabricgen.policy.decide import tenants_of
 from fabricgen.policy.table import Policy
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.tenants import Quota
 from fabricgen.targets.base import NOT_EXPRESSED
 from fabricgen.targets.slurm import gres
@@ -31,7 +33,7 @@ class Holder:
     """The accounts whose jobs count against it."""
 
     def quota(self, pool: Pool) -> Quota:
-        return self.quotas.get(pool.id) or Quota()
+        return self.quotas.get(pool.id) or defaults(Quota)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Member:
         return [pool for pool in pools if pool.units and holder.quota(pool).limit is not None]
 
 
+@once
 def members(fabric: Fabric, policy: Policy, cluster: Cluster) -> list[Member]:
     shared: dict[str, list[Pool]] = {}
     for pool in cluster.pools.values():
@@ -104,6 +107,7 @@ def shares(siblings: Iterable[Holder]) -> tuple[dict[str, int], int]:
     return {account: int(weight * scale) for account, weight in weights.items()}, scale
 
 
+@once
 def offers(cluster: Cluster) -> Offers:
     return {pool.name: gres.tres(cluster, pool) for pool in filled(cluster)}
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fabricgen.diagnostics import Diagnostic, Related, listed, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Pool
 from fabricgen.spec import hostlist
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.slurm import SlurmCluster, SlurmPool
 from fabricgen.spec.units import SIZE
 from fabricgen.targets.base import NOT_EXPRESSED
@@ -18,11 +20,11 @@ _USUAL_RESERVE = 0.05
 
 
 def of_cluster(cluster: Cluster) -> SlurmCluster:
-    return cluster.slurm or SlurmCluster.model_construct()
+    return cluster.slurm or defaults(SlurmCluster)
 
 
 def of_pool(pool: Pool) -> SlurmPool:
-    return pool.slurm or SlurmPool.model_construct()
+    return pool.slurm or defaults(SlurmPool)
 
 
 def overrides(owner: Cluster | Pool) -> Mapping[str, Any]:
@@ -46,6 +48,7 @@ def hosts(pool: Pool) -> tuple[str, ...]:
     return pool.hosts or tuple(f"{pool.cluster}-{pool.name}-{index:03}" for index in range(1, pool.nodes + 1))
 
 
+@once
 def selector(pool: Pool) -> str:
     return hostlist.compress(hosts(pool))
 

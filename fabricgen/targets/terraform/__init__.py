@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fabricgen.assets import POLICIES, read_tree
 from fabricgen.diagnostics import Diagnostic
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
@@ -14,6 +15,7 @@ from fabricgen.targets.terraform.stack import ORDER, Stack
 _BUILDERS = (*(cloud.builder for cloud in CLOUDS.values()), links.BUILDER)
 
 
+@once
 def stacks(fabric: Fabric, policy: Policy) -> list[Stack]:
     """Every stack, in the order to apply them in."""
     found = (stack for builder in _BUILDERS for stack in builder.stacks(fabric, policy))

@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any
 
 from fabricgen.model.fabric import Fabric, Site
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.cloud import Audit
 from fabricgen.targets.copies import Copies, Copy, Replica, unique_name
 from fabricgen.targets.terraform import scope
@@ -49,7 +50,7 @@ def bootstrap(fabric: Fabric, site: Site) -> Stack:
 
 
 def data(fabric: Fabric, copies: Copies, site: Site, linked: Collection[str], incoming: Sequence[Replica]) -> Stack:
-    audit, buckets = site.audit or Audit(), _buckets(fabric, copies, site, linked, incoming)
+    audit, buckets = site.audit or defaults(Audit), _buckets(fabric, copies, site, linked, incoming)
     days = ceil(audit.retention / common.DAY)
     inputs = {
         **common.keys(fabric, site),

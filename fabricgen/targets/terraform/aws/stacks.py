@@ -22,7 +22,7 @@ CLUSTER = "aws-eks"
 def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
     if not (sites := scope.sites(fabric, "aws")):
         return
-    copies, transit = Copies(fabric, policy), Transit(fabric, policy)
+    copies, transit = Copies.of(fabric, policy), Transit.of(fabric, policy)
     linked = {site.name: transit.reached(site.name) for site in sites}
     replicas = data.replicated(copies)
     incoming: defaultdict[str, list[Replica]] = defaultdict(list)

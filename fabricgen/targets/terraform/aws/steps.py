@@ -57,7 +57,7 @@ def steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
                 *(_helm(one, "eks/aws-efa-k8s-device-plugin", "tolerations[0].operator=Exists") for one in with_efa),
             ),
         )
-    yield from _data(fabric, Copies(fabric, policy))
+    yield from _data(fabric, Copies.of(fabric, policy))
 
 
 def _data(fabric: Fabric, copies: Copies) -> Iterator[Step]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from fabricgen.model.fabric import Fabric, Site
 from fabricgen.policy.transit import Transit
+from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.cloud import Audit, Kms
 from fabricgen.targets.copies import Copies, Copy
 from fabricgen.targets.terraform import scope
@@ -23,7 +24,7 @@ def rotation_days(site: Site) -> int:
 
 
 def audit_days(site: Site) -> int:
-    return ceil((site.audit or Audit()).retention / DAY)
+    return ceil((site.audit or defaults(Audit)).retention / DAY)
 
 
 def prefix(copy: Copy) -> str:

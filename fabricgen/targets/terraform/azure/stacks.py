@@ -14,7 +14,7 @@ from fabricgen.targets.terraform.stack import Stack
 def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
     if not (built := scope.sites(fabric, "azure")):
         return
-    chosen, transit, copies = ranges.Ranges(fabric), Transit(fabric, policy), Copies(fabric, policy)
+    chosen, transit, copies = ranges.Ranges(fabric), Transit.of(fabric, policy), Copies.of(fabric, policy)
     at = clusters.by_site(fabric)
     for site in built:
         if scope.wants_bootstrap(fabric):

@@ -32,7 +32,7 @@ def steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         "first applied the stack is an administrator, as are the site's `access.administrators`.",
         (*(_connecting(fabric, cluster) for cluster in built), "kubelogin convert-kubeconfig --login azurecli"),
     )
-    copies = Copies(fabric, policy)
+    copies = Copies.of(fabric, policy)
     if commands := tuple(command for cluster in built for command in _binding(fabric, cluster, copies)):
         yield Step(
             "Bind the service accounts on AKS",

@@ -36,7 +36,7 @@ def bucket(copy: Copy) -> str:
 
 class Holdings:
     def __init__(self, fabric: Fabric, policy: Policy) -> None:
-        self._fabric, self._copies = fabric, Copies(fabric, policy)
+        self._fabric, self._copies = fabric, Copies.of(fabric, policy)
         self._buckets = cache(lambda name: self._copies.buckets(fabric.sites[name]))
         self._filter = cache(self._admit)
         self.clusters: defaultdict[str, list[Cluster]] = defaultdict(list)

@@ -14,7 +14,7 @@ from fabricgen.targets.terraform.stack import Stack
 def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
     if not (built := scope.sites(fabric, "gcp")):
         return
-    transit, holdings, on_gke = Transit(fabric, policy), Holdings(fabric, policy), scope.clusters(fabric, "gcp")
+    transit, holdings, on_gke = Transit.of(fabric, policy), Holdings(fabric, policy), scope.clusters(fabric, "gcp")
     for site in built:
         own = [cluster for cluster in on_gke if cluster.site == site.name]
         linked = ranges.ipv4(fabric.sites[name].cidr for name in transit.reached(site.name))

@@ -8,6 +8,7 @@ from ipaddress import IPv4Network
 from typing import NamedTuple
 
 from fabricgen.diagnostics import SpecPath, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.policy.table import Policy
 from fabricgen.policy.transit import Transit
@@ -82,6 +83,11 @@ class Layout:
         self._carriers = cache(self._count_carriers)
         self._sort()
 
+    @staticmethod
+    @once
+    def of(fabric: Fabric, policy: Policy) -> "Layout":
+        return Layout(fabric, policy)
+
     def _sort(self) -> None:
         wanted = [link for link in self.fabric.links.values() if link.managed and any(self._clouds(link))]
         known = circuits.circuits(self.fabric) if wanted else {}
@@ -107,7 +113,7 @@ class Layout:
 
     @cached_property
     def transit(self) -> Transit:
-        return Transit(self.fabric, self._policy)
+        return Transit.of(self.fabric, self._policy)
 
     def _via(self, link: str, site: str) -> list[Site]:
         found = (self.fabric.sites[name] for name in self.transit.via(self.fabric.links[link], site))

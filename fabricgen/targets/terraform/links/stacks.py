@@ -25,7 +25,7 @@ _CLOUDS: dict[str, _Services] = {"aws": aws, "gcp": gcp, "azure": azure}
 
 
 def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
-    layout = Layout(fabric, policy)
+    layout = Layout.of(fabric, policy)
     for site in (fabric.sites[name] for name in layout.ends):
         wiring = Wiring(layout)
         if call := _CLOUDS[site.provider].hub(wiring, site):

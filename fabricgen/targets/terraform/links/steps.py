@@ -17,7 +17,7 @@ _KEYS = {
 
 
 def steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
-    ends = [End(circuit, circuit.ends[0]) for circuit in Layout(fabric, policy).built.values()]
+    ends = [End(circuit, circuit.ends[0]) for circuit in Layout.of(fabric, policy).built.values()]
     if vpns := [end for end in ends if end.circuit.mechanism == "cloud-vpn"]:
         keys = (text for cloud, text in _KEYS.items() if any(end.site.provider == cloud for end in vpns))
         yield Step(

@@ -25,6 +25,6 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     for family in (sites, security, tags, addresses, names, clusters, pools, overrides):
         yield from family.check(fabric)
     if scope.sites(fabric, "aws"):
-        copies = Copies(fabric, policy)
+        copies = Copies.of(fabric, policy)
         yield from buckets.check(fabric, copies)
         yield from quotas.check(fabric, policy, copies)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
 from fabricgen.diagnostics import Diagnostic, Rule, quoted
 from fabricgen.model.fabric import Fabric, Site
@@ -29,7 +28,6 @@ _ARN = len('"arn:aws:s3:::",')
 def check(fabric: Fabric, policy: Policy, copies: Copies) -> Iterator[Diagnostic]:
     clusters = Counter(cluster.site for cluster in scope.clusters(fabric, "aws"))
     roles: Counter[str | None] = Counter()
-    transit = cache(lambda: Transit(fabric, policy))
     for site in scope.sites(fabric, "aws"):
         identities = access.identities(fabric, copies, site)
         faults = [*_roles(identities, clusters[site.name] > 0), *_buckets(fabric, copies, site)]
@@ -39,7 +37,8 @@ def check(fabric: Fabric, policy: Policy, copies: Copies) -> Iterator[Diagnostic
             faults.append((f"the account passes {_MOST_ROLES:,} IAM roles", "ask AWS to raise the quota"))
         if clusters[site.name] and len(fabric.sites) + len(site.egress) + 2 > _MOST_RULES:
             # The group itself and the VPC's range have a rule each.
-            rules = len(common.cidrs(fabric, transit().reached(site.name))) + max(len(site.egress), 1) + 2
+            linked = Transit.of(fabric, policy).reached(site.name)
+            rules = len(common.cidrs(fabric, linked)) + max(len(site.egress), 1) + 2
             if rules > _MOST_RULES:
                 fault = f"the nodes' security group has {rules} rules, and EC2 allows {_MOST_RULES}"
                 faults.append((fault, "ask AWS to raise the quota"))

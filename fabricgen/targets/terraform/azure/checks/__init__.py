@@ -15,6 +15,6 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
         return
     for family in (sites, addresses, naming, tags, overrides, pools):
         yield from family.check(fabric)
-    copies = Copies(fabric, policy)
+    copies = Copies.of(fabric, policy)
     yield from clusters.check(fabric, copies)
     yield from storage.check(fabric, policy, copies)

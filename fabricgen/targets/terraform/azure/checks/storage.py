@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, SpecPath, listed, quoted
 from fabricgen.model.fabric import Fabric, Site
@@ -44,7 +43,6 @@ _Buckets = Mapping[str, Sequence[Copy]]
 
 
 def check(fabric: Fabric, policy: Policy, copies: Copies) -> Iterator[Diagnostic]:
-    transit = cache(lambda: Transit(fabric, policy))
     held = {site.name: copies.buckets(site) for site in scope.sites(fabric, "azure")}
     owners: dict[str, Copy] = {}
     for name, buckets in held.items():
@@ -55,7 +53,7 @@ def check(fabric: Fabric, policy: Policy, copies: Copies) -> Iterator[Diagnostic
             for together in data.by_container(inside).values():
                 yield from _sharing(together)
         if site.existing and buckets:
-            yield from _unfenced(site, buckets, transit().reached(name))
+            yield from _unfenced(site, buckets, Transit.of(fabric, policy).reached(name))
     if any(held.values()):
         yield from _replicas(replication.policies(copies), held)
 

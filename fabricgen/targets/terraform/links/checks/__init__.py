@@ -10,6 +10,6 @@ from fabricgen.targets.terraform.links.layout import Layout
 
 
 def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
-    layout = Layout(fabric, policy)
+    layout = Layout.of(fabric, policy)
     for family in (services, numbers, attachments, routes):
         yield from family.check(layout)
