@@ -4,30 +4,14 @@ import base64
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from fabricgen.audit.faults import Data as Data
+from fabricgen.audit.faults import Fault as Fault
 from fabricgen.diagnostics import CannotRun, listed, quoted
-
-Data = dict[str, Any]
-
-
-class Fault(Exception):
-    """The evidence does not hold, or an input is not what it should be."""
-
-    def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
-        super().__init__(message)
-        self.message, self.file, self.line = message, file, line
-
-    def at(self, file: object, line: int | None = None) -> "Fault":
-        return self if self.file else Fault(self.message, str(file), line or self.line)
-
-    def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else None]))
-        return f"{place}: {self.message}" if place else self.message
 
 
 def _decoded(text: str) -> bytes:

@@ -19,7 +19,22 @@ class _Attempt:
 
 
 @dataclass
+class Sent:
+    part: Data
+    request: Data
+    cluster: str
+    handle: str
+
+
+@dataclass
 class History:
+    every: bool = False
+    """Whether to follow the jobs that use no data too, and to keep `submitted` and `sent`."""
+    submitted: dict[str, Data] = field(default_factory=dict)
+    sent: list[Sent] = field(default_factory=list)
+    first: str | None = None
+    last: str | None = None
+    """The times of the log's first and last records."""
     specs: Specs = field(default_factory=Specs)
     moves: list[Data] = field(default_factory=list)
     purges: list[Data] = field(default_factory=list)
@@ -27,6 +42,7 @@ class History:
     _requests: dict[str, Data] = field(default_factory=dict)
     _attempts: dict[str, list[_Attempt]] = field(default_factory=dict)
     _parts: dict[str, Data] = field(default_factory=dict)
+    _heard: dict[int, str] = field(default_factory=dict)
     _direct: dict[str, dict[str, Data]] = field(default_factory=dict)
 
     def read(self, records: Iterable[Data]) -> "History":
@@ -45,6 +61,7 @@ class History:
 
     def _add(self, record: Data, kind: str, job: str, data: Data) -> None:
         about = {"time": record["time"], "record": record["seq"], "job": job}
+        self.first, self.last = self.first or record["time"], record["time"]
         if kind == "spec":
             self.specs.add(record)
         elif kind == "transfer":
@@ -58,7 +75,9 @@ class History:
         elif kind == "ingested":
             self._ingested(about, data)
         elif kind == "submitted":
-            if {"datasets", "outputs", "workload"} & data["request"].keys():
+            if self.every:
+                self.submitted[job] = data["request"]
+            if self.every or {"datasets", "outputs", "workload"} & data["request"].keys():
                 self._requests[job] = data["request"]
         elif job in self._requests:
             self._follow(about, kind, job, data)
@@ -68,7 +87,10 @@ class History:
             keys = [part["key"] for part in data["parts"]]
             self._attempts.setdefault(job, []).append(_Attempt(self._requests[job], data["updates"], keys))
         elif kind == "dispatched":
-            self._parts[data["key"]] = self._part(about, contents(data["manifest"]))
+            manifest = contents(data["manifest"])
+            self._parts[data["key"]] = self._part(about, manifest)
+            if self.every:
+                self.sent.append(Sent(self._parts[data["key"]], manifest["request"], data["cluster"], data["handle"]))
         elif kind == "released":
             self._attempts[job][-1].released = about["time"]
         elif kind == "observed" and (part := self._parts.get(data["key"])):
@@ -132,9 +154,17 @@ class History:
             use["violations"] = before["violations"] + [v for v in use["violations"] if v not in before["violations"]]
             use["ended"] = use["ended"] or before["ended"]
         members[data["member"]] = use
+        self._heard[about["record"]] = about["time"]
+
+    def heard(self, use: Data) -> str:
+        """When a direct job was last ingested."""
+        return self._heard[use["record"]]
 
     def uses(self) -> Iterator[Data]:
         yield from (part for part in self._parts.values() if part["started"])
+        yield from self.direct()
+
+    def direct(self) -> Iterator[Data]:
         for members in self._direct.values():
             pods = [use for member, use in members.items() if member]
             yield from pods

@@ -9,7 +9,7 @@ from datetime import tzinfo
 
 from fabricgen.audit import log
 from fabricgen.audit.chain import seconds
-from fabricgen.audit.ingest import kubectl, sacct
+from fabricgen.audit.ingest import files, kubectl, sacct
 from fabricgen.audit.ingest.doors import PodDoor, SlurmDoor
 from fabricgen.audit.ingest.runs import Run, keys_in
 from fabricgen.audit.proof import Data, Fault, contents
@@ -23,31 +23,17 @@ _BATCH = 200
 _SKEW = 300.0
 """Seconds by which a cluster's clock may be ahead of the daemon's."""
 _GOING = ("held", "queued", "running")
-_MALFORMED = (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError, RecursionError)
 _IMPOSTOR = "it has the name of a job of the daemon's, and is not that job as it was sent"
 
 
 def read(content: bytes, zone: tzinfo) -> list[Run]:
-    text = content.decode("utf-8-sig", "replace")
+    text = content.decode(files.encoding(content), "replace")
     if not text.lstrip().startswith("{"):
         return list(sacct.from_text(text, zone))
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Fault("this is not JSON, or it is cut off", line=getattr(error, "lineno", None)) from None
-    if data.get("errors"):
-        raise Fault(f"sacct reported an error, so jobs may be missing: {quoted(data['errors'])}")
-    section, reader = ("jobs", sacct.from_json) if "jobs" in data else ("items", kubectl.from_json)
-    items = data.get(section, [data] if "kind" in data else None)
-    if not isinstance(items, list):
-        raise Fault("this is the JSON of neither sacct nor kubectl")
-    runs: list[Run] = []
-    try:
-        runs.extend(map(reader, items))
-    except _MALFORMED as error:
-        why = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise Fault(f"{section}[{len(runs)}] cannot be read: {why}") from None
-    return runs
+    data = files.document(text)
+    if "jobs" in data:
+        return list(files.each(data["jobs"], "jobs", sacct.from_json))
+    return list(files.each(data.get("items", [data] if "kind" in data else None), "items", kubectl.from_json))
 
 
 def facts(data: Data) -> set[tuple[str, ...]]:
@@ -97,7 +83,8 @@ class Intake:
             self._doors[digest] = (SlurmDoor if isinstance(run, sacct.SlurmRun) else PodDoor)(compiled, self._cluster)
         try:
             found = self._doors[digest].judge(run)
-        except _MALFORMED:
+            held = sacct.counts(run.held) if isinstance(run, sacct.SlurmRun) else kubectl.counts(run)
+        except files.MALFORMED:
             raise Fault(f"{quoted(run.name)} is not as its cluster writes it") from None
         cluster = compiled.fabric.clusters[self._cluster]
         violations = [
@@ -115,6 +102,7 @@ class Intake:
             **{name: getattr(found, name) for name in ("tenant", "datasets", "tags", "exempt")},
             "started": log.timestamp(run.started or 0),
             "ended": run.ended and log.timestamp(run.ended),
+            "held": held,
             "spec": digest,
             "spec_assumed": assumed,
             "violations": violations,

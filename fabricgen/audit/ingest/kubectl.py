@@ -1,5 +1,6 @@
 """Reads the Pods and Jobs of `kubectl get -o json`."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ from fabricgen.audit.chain import seconds
 from fabricgen.audit.ingest.runs import Run, instant
 from fabricgen.audit.proof import Data
 from fabricgen.diagnostics import quoted
+from fabricgen.targets.admission.pods import devices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,23 @@ def _job_times(job: Data) -> tuple[float | None, float | None, str]:
             return _time(status.get("startTime")) if ran else None, _time(one.get("lastTransitionTime")), one["type"]
     ran = any(status.get(count) for count in ("ready", "succeeded", "failed"))
     return _time(status.get("startTime")) if ran else None, None, "Running"
+
+
+def counts(run: Run) -> dict[str, int] | None:
+    """The devices that a pod held. None where that is not known: of a Job without its pods, or of a dynamic claim."""
+    assert isinstance(run, PodRun)
+    spec = run.pod["spec"]
+    if not run.member or spec.get("resourceClaims"):
+        return None
+
+    def amounts(container: Data) -> list[str]:
+        asked = container.get("resources", {})
+        return [str((asked.get("requests", {}) | asked.get("limits", {})).get(name, 0)) for name in devices(spec)]
+
+    main, first = ([amounts(one) for one in spec.get(key, ())] for key in ("containers", "initContainers"))
+    if not all(re.fullmatch("[0-9]{1,9}", amount) for one in main + first for amount in one):
+        return None
+    return {"unit": max([sum(int(amount) for one in main for amount in one), *(sum(map(int, one)) for one in first)])}
 
 
 def from_json(thing: Data) -> PodRun:

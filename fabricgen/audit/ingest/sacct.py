@@ -1,14 +1,17 @@
 """Reads what `sacct` prints: `--parsable2` text with its header, or `--json` of Slurm 21.08 and later."""
 
+import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any
 
-from fabricgen.audit.ingest.runs import Run, instant
-from fabricgen.audit.proof import Data, Fault
-from fabricgen.diagnostics import listed, quoted
+from fabricgen.audit.faults import Data, Fault
+from fabricgen.audit.ingest import clock
+from fabricgen.audit.ingest.rows import rows
+from fabricgen.audit.ingest.runs import Run
+from fabricgen.diagnostics import quoted
 from fabricgen.spec import hostlist
 from fabricgen.spec.units import Invalid
 
@@ -16,6 +19,9 @@ FORMAT = "JobIDRaw,User,Account,Partition,NodeList,ReqTRES,Start,End,Timelimit,S
 
 _NEEDED = ("JobIDRaw JobID", "JobName", "Account", "Partition", "ReqTRES AllocTRES", "Start", "End", "Comment")
 _DEVICE = re.compile(r"(^|,)gres/(gpu|shard|mps)(:[^=,]*)?=0*[1-9]")
+_ID = re.compile(r"[0-9][0-9_+%,:\[\]-]*(\.[\w+-]+)?")
+_COUNTED = ("cpu", "node", "gpu", "shard", "mps")
+_SCALED = re.compile(r"[0-9]+(\.[0-9]+)?k")
 _NO_VAL = 0xFFFFFFFE
 _GOING = ("RUNNING", "SUSPENDED", "COMPLETING")
 
@@ -27,6 +33,8 @@ class SlurmRun(Run):
     gpus: bool
     limit: float | None
     comment: str
+    held: str = field(default="", compare=False)
+    """Its TRES: as allocated, or else as requested."""
 
 
 def _run(id: object, name: str, account: str, nodes: str, tres: str, **more: Any) -> SlurmRun:
@@ -51,57 +59,42 @@ def _run(id: object, name: str, account: str, nodes: str, tres: str, **more: Any
     )
 
 
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """sacct escapes nothing. So the comment comes last, and takes any further delimiters and lines."""
-    header, *lines = text.removesuffix("\n").split("\n")
-    delimiter = found[0] if (found := re.search(r"[^\w\r ]+", header)) else "|"
-    closed = header.rstrip("\r").endswith(delimiter)
-    names = header.rstrip("\r").removesuffix(delimiter).lower().split(delimiter)
-    if absent := [one.split()[0] for one in _NEEDED if not set(one.lower().split()) & set(names)]:
-        how = f"run `sacct --allusers --duplicates --parsable2 --format={FORMAT}`"
-        raise Fault(f"the header has no {listed(absent, 'or')}; {how}", line=1)
-    open_ended = names[-2:] == ["jobname", "comment"]
-    starts = re.compile(rf"[0-9][^\s]*?{re.escape(delimiter)}")
-    rows: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(lines, start=2):
-        if open_ended and rows and line.count(delimiter) < len(names) - 1 and not starts.match(line):
-            rows[-1][1].append(line)
-        elif line.strip():
-            rows.append((number, [line]))
-    for number, pieces in rows:
-        whole = "\n".join(pieces).removesuffix("\r" * header.endswith("\r")).removesuffix(delimiter * closed)
-        if len(fields := whole.split(delimiter, len(names) - 1 if open_ended else -1)) != len(names):
-            how = "give sacct a `--delimiter` that no job uses, or use `--json`"
-            raise Fault(f"this line has {len(fields)} fields, and the header {len(names)}; {how}", line=number)
-        yield number, dict(zip(names, fields, strict=True))
-
-
-def _time(text: str, zone: tzinfo) -> float | None:
-    if text in ("", "None", "Unknown") or text.isdecimal():
-        return instant(int(text)) if text.isdecimal() else None
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{quoted(text)} is not a time; run sacct with SLURM_TIME_FORMAT=%s") from None
-    return instant(moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
-
-
 def _limit(row: dict[str, str]) -> float | None:
     if row.get("timelimitraw", "").isdecimal():
         return int(row["timelimitraw"]) * 60 or None
-    if not (found := re.fullmatch(r"(?:(\d{1,6})-)?(?:(\d\d):)?(\d\d):(\d\d)", row.get("timelimit", ""))):
-        return None
-    return sum(int(count or 0) * unit for count, unit in zip(found.groups(), (86400, 3600, 60, 1), strict=True)) or None
+    return clock.duration(row.get("timelimit", "")) or None
+
+
+def job_id(row: dict[str, str]) -> str | None:
+    """None for a step, which runs within its job's allocation."""
+    id = row.get("jobidraw") or row.get("jobid", "")
+    if not id.isdecimal() and not _ID.fullmatch(id):
+        raise ValueError(f"{quoted(id)} is not a job's id")
+    return None if "." in id else id
+
+
+def counts(tres: str) -> dict[str, int]:
+    """Of `cpu`, `node`, `gpu`, `shard` and `mps`. A typed count repeats a part of the untyped one, if that is there."""
+    whole: dict[str, int] = {}
+    typed: dict[str, int] = {}
+    for item in filter(None, tres.lower().replace(" ", "").split(",")):
+        name, sign, count = item.partition("=")
+        kind, colon, _ = name.removeprefix("gres/").partition(":")
+        if not sign or (kind in _COUNTED and not count.isdecimal() and not _SCALED.fullmatch(count)):
+            raise ValueError(f"{quoted(tres)} is not a list of TRES, such as `cpu=8,gres/gpu=1`")
+        if kind in _COUNTED:
+            into = typed if colon else whole
+            into[kind] = into.get(kind, 0) + (int(count) if count.isdecimal() else round(float(count[:-1]) * 1024))
+    return typed | whole
 
 
 def from_text(text: str, zone: tzinfo) -> Iterator[SlurmRun]:
-    for number, row in _rows(text):
-        id = row.get("jobidraw") or row.get("jobid", "")
-        if "." in id:
-            continue
+    """Of two readings of a local time that `Elapsed` does not tell apart, it takes the earlier."""
+    for number, row in rows(io.StringIO(text, newline="\n"), _NEEDED, FORMAT):
         try:
-            if not re.fullmatch(r"[0-9][0-9_+%,:\[\]-]*", id):
-                raise ValueError(f"{quoted(id)} is not a job's id")
+            if (id := job_id(row)) is None:
+                continue
+            started, ended = clock.readings(row, zone)[0]
             yield _run(
                 id,
                 row["jobname"],
@@ -111,11 +104,12 @@ def from_text(text: str, zone: tzinfo) -> Iterator[SlurmRun]:
                 person=row.get("user"),
                 cluster=row.get("cluster", ""),
                 partition=row["partition"],
-                started=_time(row["start"], zone),
-                ended=_time(row["end"], zone),
+                started=started,
+                ended=ended,
                 limit=_limit(row),
                 state=row.get("state", "").partition(" ")[0],
                 comment=row["comment"],
+                held=row.get("alloctres") or row.get("reqtres", ""),
             )
         except (ValueError, OverflowError) as error:
             raise Fault(str(error), line=number) from None
@@ -128,15 +122,20 @@ def _number(value: Any) -> int | None:
     return int(value) if value and 0 < value < _NO_VAL else None
 
 
+def _tres(entries: list[Data]) -> str:
+    return ",".join(f"{'/'.join(filter(None, (one['type'], one['name'])))}={one['count']}" for one in entries)
+
+
 def from_json(job: Data) -> SlurmRun:
     times, state = job["time"], job["state"]["current"]
-    tres = job["tres"].get("requested") or job["tres"].get("allocated") or ()
+    asked, held = (_tres(job["tres"].get(name) or []) for name in ("requested", "allocated"))
     return _run(
         int(job["job_id"]),
         str(job["name"]),
         job["account"] or "",
         job["nodes"] or "",
-        ",".join(f"{one['type']}/{one['name']}={one['count']}" for one in tres),
+        asked or held,
+        held=held or asked,
         person=str(job.get("user") or "") or None,
         cluster=str(job.get("cluster", "")),
         partition=str(job["partition"]),

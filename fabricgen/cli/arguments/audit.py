@@ -21,7 +21,7 @@ def _end(text: str) -> datetime:
     return _start(text) + timedelta(days=1, milliseconds=-1) * bool(_DAY.fullmatch(text))
 
 
-def _zone(text: str) -> ZoneInfo:
+def zone(text: str) -> ZoneInfo:
     try:
         return ZoneInfo(text)
     except (KeyError, ValueError, OSError):
@@ -102,7 +102,7 @@ def add(commands: Any) -> None:
     what = "the output of `sacct --json`, `sacct --parsable2` or `kubectl get pods,jobs -o json`; - for standard input"
     ingest.path("files", "FILE", what, nargs="+")
     ingest.add("--cluster", required=True, metavar="NAME", help="the cluster of the spec that they ran on")
-    ingest.add("--timezone", type=_zone, metavar="ZONE", help="the zone of the times in sacct's text (default: UTC)")
+    ingest.add("--timezone", type=zone, metavar="ZONE", help="the zone of the times in sacct's text (default: UTC)")
     ingest.add("--dry-run", action="store_true", help="judge them, and add nothing")
 
     report = command(
