@@ -5,9 +5,7 @@ name: harbour
 currency: EUR
 required_tags: [project]
 
-zones:
-  eu: {countries: [NL, FI, IE]}
-  canada: {countries: [CA]}
+zones: {eu: {countries: [NL, FI, IE]}, canada: {countries: [CA]}}
 
 export_classes:
   frontier: {countries: [NL, FI, IE, CA], clearance: screened}
@@ -27,6 +25,7 @@ sites:
     cidr: 10.40.0.0/16
     endpoint: 192.0.2.40
     energy: {pue: 1.3, price: 0.21, off_peak: {hours: "23:00-07:00", price: 0.13}}
+    storage_price: 0.012
   oul:
     country: FI
     location: {lat: 65.01, lon: 25.47}
@@ -35,6 +34,7 @@ sites:
     cidr: 10.41.0.0/16
     endpoint: 192.0.2.41
     energy: {pue: 1.1, price: 0.06}
+    storage_price: 0.02
   aws-dub:
     provider: aws
     region: eu-west-1
@@ -92,7 +92,7 @@ clusters:
     site: aws-dub
     scheduler: kueue
     pools:
-      spot: {gpu: l4, min_nodes: 0, nodes: 10, gpus_per_node: 4, spot: true}
+      spot: {gpu: l4, min_nodes: 0, nodes: 10, gpus_per_node: 4, spot: true, cost: {interrupted_every: 6 h}}
   rented:
     site: mtl
     scheduler: volcano
@@ -101,7 +101,7 @@ clusters:
 
 links:
   rtm-oul: {between: [rtm, oul], kind: wavelength, encryption: macsec, bandwidth: 100 Gbps, rtt: 36 ms, monthly_price: 9000}
-  rtm-dub: {between: [rtm, aws-dub], kind: vpn, encryption: ipsec, bandwidth: 1 Gbps, egress_price: 0.08}
+  rtm-dub: {between: [rtm, aws-dub], kind: vpn, encryption: ipsec, bandwidth: 1 Gbps, monthly_price: 40, egress_price: 0.08}
   rtm-mtl: {between: [rtm, mtl], kind: vpn, encryption: wireguard, bandwidth: 5 Gbps, rtt: 90 ms, monthly_price: 1500}
 
 datasets:
@@ -157,3 +157,15 @@ workloads:
     sample_size: 2 MB
     checkpoint: {size: 100 GB, every: 30 min, to: [rtm]}
   new-scans: {kind: replication, tenant: imaging, datasets: [scans], to: [oul], changes: 2%, every: 1 h}
+
+planning:
+  gpu_classes:
+    h100:
+      gpus: 85
+      growth: 70%
+      lead_time: 20 weeks
+      failure_rate: 2
+      repair_time: 5 d
+      purchase: {price: 280000, years: 4, resale: 10%, upkeep: 8%}
+      lease_rate: 2.20
+      cloud_rate: 4.50

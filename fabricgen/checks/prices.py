@@ -1,9 +1,10 @@
-"""Prices that contradict each other, or that would do nothing."""
+"""Prices and plans that contradict themselves, or that would do nothing."""
 
 from collections.abc import Iterator
 
-from fabricgen.diagnostics import Diagnostic, Related, Rule, quoted
+from fabricgen.diagnostics import Diagnostic, Related, Rule, quoted, suggest
 from fabricgen.model.fabric import Fabric, Pool
+from fabricgen.model.references import UNDEFINED
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.prices import PoolCost
 
@@ -21,6 +22,15 @@ NO_PRICE = Rule(
     "A `multiplier` needs `pricing.base_rate`, and a `rate` is for a GPU, which a CPU-only pool lacks. The price "
     "stays unknown, so estimates and bills are partial.",
 )
+BAD_PLAN = Rule(
+    "FG1903",
+    "error",
+    "A figure under `planning` cannot be meant",
+    "A step ends on or after its first day, bought nodes stand outside a cloud, and no order or repair takes over "
+    "five years.",
+)
+
+_LONGEST_WAIT = 5 * 365 * 86400
 
 
 def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
@@ -35,6 +45,7 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     for pool in fabric.pools.values():
         if pool.cost:
             yield from _pool(pool, pool.cost)
+    yield from _planning(fabric)
 
 
 def _pool(pool: Pool, cost: PoolCost) -> Iterator[Diagnostic]:
@@ -47,3 +58,28 @@ def _pool(pool: Pool, cost: PoolCost) -> Iterator[Diagnostic]:
     elif given == ["rate"] and not pool.gpu:
         message = f"`rate` is for a GPU, and {quoted(pool.id)} has none"
         yield NO_PRICE.at((*path, "rate"), message, "use `node_rate`", needs=pool.needs("gpu"), on_key=True)
+
+
+def _planning(fabric: Fabric) -> Iterator[Diagnostic]:
+    if fabric.planning is None:
+        return
+    known = {"expected", *(fabric.planning.scenarios or ("low", "high"))}
+    for gpu, plan in fabric.planning.gpu_classes.items():
+        home = ("planning", "gpu_classes", gpu)
+        if (site := fabric.sites.get(plan.site or "")) and site.in_cloud:
+            message, help = f"{quoted(site.name)} is in a cloud", "name a site at which bought nodes could stand"
+            yield BAD_PLAN.at((*home, "site"), message, help, needs=site.needs("provider"))
+        for key in ("lead_time", "repair_time"):
+            if (getattr(plan, key) or 0) > _LONGEST_WAIT:
+                yield BAD_PLAN.at((*home, key), "it is over five years", "write it as in `20 weeks`")
+        for name, step in plan.steps.items():
+            path = (*home, "steps", name)
+            if step.ends and step.ends < step.starts:
+                message = f"{quoted(name)} ends before it starts"
+                related = [Related((*path, "starts"), "it starts here")]
+                yield BAD_PLAN.at((*path, "ends"), message, "give its last day", related=related)
+            for scenario in (one for one in step.scenarios if one not in known):
+                help, needs = suggest(scenario, known, "define it"), [("planning", "scenarios", scenario)]
+                yield UNDEFINED.at(
+                    (*path, "scenarios", scenario), f"unknown scenario {quoted(scenario)}", help, needs=needs
+                )

@@ -57,9 +57,14 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
                 )
 
 
+def usual_spares(nodes: int) -> tuple[int, int]:
+    """The fewest and the most."""
+    fewest = ceil(nodes * _FEWEST)
+    return fewest, max(floor(nodes * _MOST), fewest)
+
+
 def _advice(pool: Pool, promised: int) -> Iterator[Diagnostic]:
-    fewest = ceil(pool.nodes * _FEWEST)
-    most = max(floor(pool.nodes * _MOST), fewest)
+    fewest, most = usual_spares(pool.nodes)
     usual = f"{fewest}" if fewest == most else f"{fewest} to {most}"
     needs = [*pool.needs("units", "spares"), ("clusters", pool.cluster, "site"), *pool.site.needs("provider")]
     if pool.spares > most:

@@ -62,6 +62,10 @@ def uses(spec: Spec) -> Iterator[tuple[str, SpecPath, str | Collection[str] | No
         yield "sites", ("workloads", name, "aggregator"), workload.aggregator
         yield "sites", ("workloads", name, "to"), workload.to
         yield "sites", ("workloads", name, "checkpoint", "to"), workload.checkpoint.to if workload.checkpoint else ()
+    if spec.planning:
+        yield "gpu_classes", ("planning", "gpu_classes"), spec.planning.gpu_classes
+        for name, plan in spec.planning.gpu_classes.items():
+            yield "sites", ("planning", "gpu_classes", name, "site"), plan.site
     if spec.measured:
         yield "links", ("measured", "links"), spec.measured.links
         yield "pools", ("measured", "pools"), spec.measured.pools

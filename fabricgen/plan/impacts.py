@@ -53,6 +53,10 @@ _TABLE: dict[str, dict[str, Judge]] = {
     "Tiers": {"dedicated mig time_slice mps": CHECKED},
     "PoolCost": {"rate node_rate purchase discount interrupted_every": CHECKED},
     "Purchase": {"price years resale upkeep": CHECKED},
+    "Planning": {"gpu_classes scenarios utilization": CHECKED},
+    "ClassPlan": {"gpus growth steps lead_time failure_rate repair_time purchase site lease_rate cloud_rate": CHECKED},
+    "DemandStep": {"gpus starts ends scenarios": CHECKED},
+    "Scenario": {"growth scale": CHECKED},
     "Zone": {"countries": CHECKED},
     "ExportClass": {"countries clearance": POLICY},
     "GpuClass": {

@@ -112,7 +112,9 @@ def _rows(data: Data) -> Iterator[Data]:
             yield row | {"amount": one[part], "working": "; ".join(one["working"])} | more
     for one in data["items"]:
         yield {"view": "item", "site": " ".join(one["sites"])} | one
-    accounts = [(view, view, *pair) for view in ("pool", "site", "tenant") for pair in data[f"{view}s"].items()]
+    accounts = [
+        (view, view, name, one) for view in ("pool", "site", "tenant") for name, one in data[f"{view}s"].items()
+    ]
     accounts += [("tenant", "shared", "", data["shared"]), ("total", "fabric", data["name"], data["total"])]
     for view, kind, name, account in accounts:
         for part, total in account["parts"].items():
