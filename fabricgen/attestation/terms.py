@@ -48,18 +48,18 @@ def key_objection(pinned: set[str], key: str, state: KeyState | None) -> str | N
 
 
 def objection(pool: Pool, proof: Proof) -> str | None:
-    found = (why for one in demands(pool) for why in _objections(one, proof, hardware(pool)))
+    found = (why for one in demands(pool) for why in _objections(one, pool, proof))
     return next(filter(None, found), None)
 
 
-def _objections(demand: Attestation, proof: Proof, wanted: str) -> Iterator[str | None]:
+def _objections(demand: Attestation, pool: Pool, proof: Proof) -> Iterator[str | None]:
     outdated = "it has not answered for this pool as the spec now has it"
     if demand.level == "tpm" and proof.level != "tpm":
         yield "it answered with a software key, and the spec asks for a TPM"
     for number, allowed in demand.pcrs.items():
         if (value := proof.pcrs.get(number)) not in allowed:
             yield f"its PCR {number} is {value}, which the spec does not list" if value else outdated
-    yield proof.inventory.get(wanted, outdated)
-    if demand.gpu_verifier:
+    yield proof.inventory.get(hardware(pool), outdated)
+    if demand.gpu_verifier and pool.gpu:
         verdicts: Mapping[tuple[str, ...], str | None] = dict(proof.verifiers)
         yield verdicts.get(demand.gpu_verifier, outdated)

@@ -26,8 +26,12 @@ class Declined(Refused):
         self.answer = answer
 
 
+def path_of(route: str, *names: str) -> str:
+    return "/".join([route, *(quote(name, safe="", errors="replace") or "-" for name in names)])
+
+
 def job_path(id: str) -> str:
-    return f"/v1/jobs/{quote(id, safe='', errors='replace') or '-'}"
+    return path_of("/v1/jobs", id)
 
 
 def _context(ca: str | None, cert: str | None, key: str | None) -> ssl.SSLContext:

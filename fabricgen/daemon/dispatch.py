@@ -2,20 +2,20 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fabricgen.audit import log
 from fabricgen.audit.signing import Signer, canonical
-from fabricgen.daemon import records
-from fabricgen.daemon.backends.base import Backend, Launch, Observed, Rejected, Stager, Survey, Unreachable
+from fabricgen.daemon import objections, records
+from fabricgen.daemon.backends.base import Backend, Fence, Launch, Observed, Rejected, Stager, Unreachable
 from fabricgen.daemon.lease import Lease
 from fabricgen.daemon.lifecycle import Steps
+from fabricgen.daemon.nodes.gate import Gate, Sifted
 from fabricgen.daemon.records import Move, Record, Sent
 from fabricgen.daemon.table import Table
 from fabricgen.network.routes import Route
-from fabricgen.policy.decide import refusals
 from fabricgen.spec.models.tenants import Job
 
 _BACK_OFF = 30.0
@@ -43,17 +43,20 @@ class Dispatcher:
         if record := records.load(steps.tx, id):
             yield from ((record, part) for part in record.parts if part.key == key and not part.over)
 
-    def tend(self, cluster: str, backend: Backend, jobs: Sequence[Record]) -> tuple[Survey, set[str]]:
-        """Looks first and acts after. Gives the survey, and the parts that it shows to have taken their nodes."""
+    def tend(self, cluster: str, backend: Backend, jobs: Sequence[Record]) -> tuple[Mapping[str, Sifted], set[str]]:
+        """Looks first and acts after. Gives its pools, and the parts that they show to have taken their nodes."""
         here = [(record, part) for record in jobs for part in record.parts if part.cluster == cluster and not part.over]
         known = {part.handle for _, part in here if part.handle}
         try:
             survey = backend.survey(sorted(known))
+            pools = {id: pool for id, pool in self.table.fabric.pools.items() if pool.cluster == cluster}
+            gate = Gate(self.lease, self.clock, cluster, pools, survey)
+            gate.record()
             for record, part in here:
                 if part.handle:
-                    self._follow(backend, record, part, survey.jobs[part.handle])
+                    self._follow(backend, gate, record, part, survey.jobs[part.handle])
                 elif record.state == "starting":
-                    known.add(self._send(backend, record, part) or "")
+                    known.add(self._send(backend, gate, record, part) or "")
             if strays := [
                 handle for handle, seen in survey.jobs.items() if seen.phase == "held" and handle not in known
             ]:
@@ -68,7 +71,7 @@ class Dispatcher:
         taken = {
             part.key for _, part in here if part.handle and survey.jobs[part.handle].phase not in ("held", "queued")
         }
-        return survey, taken
+        return gate.pools(), taken
 
     def _stop_strays(self, cluster: str, backend: Backend, handles: list[str]) -> None:
         """Holding the lease after the survey proves that no later leader made them."""
@@ -80,26 +83,21 @@ class Dispatcher:
             backend.stop(handle)
 
     def _objection(self, steps: Steps, record: Record) -> str | None:
-        """Why parts that have not started may not now: time has passed, and the spec may be another."""
-        drains = set(map(tuple, steps.tx.rows("SELECT kind, name FROM drains"))) if not record.released else set()
-        for part in (part for part in record.parts if not part.started):
-            job, pool = Job.model_validate(part.job), self.table.fabric.pools.get(part.pool)
-            if pool is None or pool.site.name != part.site:
-                return f"the spec no longer has {part.pool} at {part.site}"
-            if found := refusals(self.table.policy, job, part.pool, steps.now + job.duration):
-                return found[0].detail
-            if drains & {("pool", part.pool), ("cluster", part.cluster), ("site", part.site)}:
-                return f"{part.pool} is drained"
-        return None
+        return objections.before_release(steps.tx, self.table, record, steps.now)
 
-    def _send(self, backend: Backend, old: Record, part: Sent) -> str | None:
+    def _overdue(self, record: Record) -> str | None:
+        return objections.after_release(self.table, record, self.clock())
+
+    def _send(self, backend: Backend, gate: Gate, old: Record, part: Sent) -> str | None:
+        nodes = gate.pools().get(part.pool)
+        short = nodes and nodes.too_few(part.node_count)
         with self.steps() as steps:
             wanted = [record for record, now in self._current(steps, old.id, part.key) if not now.handle]
-            if wanted and (why := self._objection(steps, wanted[0])):
+            if wanted and (why := self._objection(steps, wanted[0]) or (short and f"{part.pool}: {short.detail}")):
                 steps.stop(wanted[0], "retry", why)
             if not wanted or wanted[0].stopping or wanted[0].attempt != old.attempt or wanted[0].state != "starting":
                 return None
-            launch = self._launch(steps, wanted[0], part)
+            launch = self._launch(steps, wanted[0], part, nodes.fence if nodes else Fence())
         try:
             handle = backend.hold(launch)
         except Rejected as error:
@@ -108,12 +106,13 @@ class Dispatcher:
                     record.avoid.append(part.pool)
                     steps.stop(record, "retry", f"{part.pool} refused it: {error}")
             return None
-        go = False
+        allowed = None if launch.fence.allowed is None else sorted(launch.fence.allowed)
+        go, lapse = False, gate.lapse(part.model_copy(update={"allowed": allowed}), Observed("held"))
         with self.steps() as steps:
             for record, now in self._current(steps, old.id, part.key):
-                steps.held(record, now, handle, launch.manifest)
+                steps.held(record, now, handle, launch.manifest, allowed)
                 if not record.stopping and all(one.handle for one in record.parts):
-                    why = self._objection(steps, record)
+                    why = lapse or self._objection(steps, record)
                     steps.stop(record, "retry", why) if why else steps.release(record)
                     go = not why
         if go:
@@ -128,7 +127,7 @@ class Dispatcher:
                 for record, _ in self._current(steps, old.id, part.key):
                     steps.stop(record, "failed", f"{part.pool} refused it: {error}")
 
-    def _launch(self, steps: Steps, record: Record, part: Sent) -> Launch:
+    def _launch(self, steps: Steps, record: Record, part: Sent, fence: Fence) -> Launch:
         fabric, job = self.table.fabric, Job.model_validate(part.job)
         staged = {move.dataset: move.location for move in part.moves}
         places = {name: staged.get(name) or fabric.datasets[name].at.get(part.site, "") for name in job.datasets}
@@ -142,37 +141,27 @@ class Dispatcher:
             "FABRICGEN_CHECKPOINT": job.checkpoint or "",
         }
         where = (fabric.pools[part.pool], fabric.tenants[record.tenant], record.person)
-        return Launch(
-            part.key, job, *where, part.node_count, part.units_per_node, environment, steps.manifest(record, part)
-        )
+        size = (part.node_count, part.units_per_node)
+        return Launch(part.key, job, *where, *size, environment, steps.manifest(record, part), fence)
 
-    def _follow(self, backend: Backend, old: Record, part: Sent, seen: Observed) -> None:
-        record, handle = old, part.handle or ""
-        if _differs(seen, part) or (not old.stopping and self._overdue(old)):
+    def _follow(self, backend: Backend, gate: Gate, old: Record, part: Sent, seen: Observed) -> None:
+        record, handle, lapse = old, part.handle or "", gate.lapse(part, seen)
+        if _differs(seen, part) or (not old.stopping and (lapse or self._overdue(old))):
             with self.steps() as steps:
                 for record, now in self._current(steps, old.id, part.key):
                     if _differs(seen, now):
                         steps.observe(record, now, seen)
-                    if record.attempt == old.attempt and not record.stopping and (why := self._overdue(record)):
+                    if (
+                        record.attempt == old.attempt
+                        and not record.stopping
+                        and (why := lapse or self._overdue(record))
+                    ):
                         steps.stop(record, "retry", why)
         if seen.phase in ("held", "queued", "running") and record.attempt == old.attempt:
             if record.stopping:
                 backend.stop(handle)
             elif record.released and seen.phase == "held":
                 self._release(backend, old, part, handle)
-
-    def _overdue(self, record: Record) -> str | None:
-        """Why a job that its clusters have not wholly started must be taken back."""
-        now, waiting = self.clock(), [part for part in record.parts if not part.started and not part.over]
-        for part in waiting if record.released else ():
-            job, cluster = Job.model_validate(part.job), self.table.fabric.clusters.get(part.cluster)
-            if cluster is None or part.pool not in self.table.policy.pools:
-                return f"the spec no longer has {part.pool}"
-            if found := refusals(self.table.policy, job, part.pool, now + job.duration):
-                return found[0].detail
-            if len(record.parts) > 1 and now - (record.released or now) > cluster.ordering.gang_timeout:
-                return f"its part in {part.pool} did not start with the others"
-        return None
 
     def stage(self, stager: Stager, old: Record) -> None:
         for part in old.parts:

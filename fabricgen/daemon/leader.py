@@ -12,13 +12,14 @@ from typing import Any
 
 from fabricgen.audit import log
 from fabricgen.daemon import lifecycle, records
-from fabricgen.daemon.backends.base import Backend, PoolState, Rejected, Stager, Survey, Unreachable
+from fabricgen.daemon.backends.base import Backend, Rejected, Stager, Unreachable
 from fabricgen.daemon.dispatch import Dispatcher
+from fabricgen.daemon.nodes.gate import Sifted
+from fabricgen.daemon.objections import drains
 from fabricgen.daemon.records import Record
 from fabricgen.database import Database, Transaction
 from fabricgen.placement.ledger import Charge
 from fabricgen.placement.parts import update_routes
-from fabricgen.placement.room import per_node
 from fabricgen.placement.scheduler import Outcome, Scheduler
 
 logger = logging.getLogger("fabricgen.daemon")
@@ -37,10 +38,6 @@ class World:
     stager: Stager
     poll: float
     """Seconds between two surveys of a cluster that nothing is waiting on."""
-
-
-def drains(tx: Transaction) -> frozenset[tuple[str, str]]:
-    return frozenset((kind, name) for kind, name in tx.rows("SELECT kind, name FROM drains"))
 
 
 class Leader:
@@ -177,11 +174,11 @@ class Leader:
             )
         self._start(("purge", ""), 30.0, self._copiers, self._dispatcher.purge, self._world.stager)
 
-    def _surveyed(self, name: str, task: Future[tuple[Survey, set[str]]]) -> bool:
+    def _surveyed(self, name: str, task: Future[tuple[Mapping[str, Sifted], set[str]]]) -> bool:
         cluster, live = self._dispatcher.table.fabric.clusters.get(name), self._scheduler.live
         pools, before = list(cluster.pools.values()) if cluster else [], self._health.get(name)
         try:
-            survey, started = task.result()
+            sifted, started = task.result()
         except (Unreachable, Rejected) as error:
             if before is None or before["up"]:
                 logger.warning("a cluster does not answer", extra={"cluster": name, "error": str(error)})
@@ -189,13 +186,10 @@ class Leader:
             for pool in pools:
                 live.rooms.pop(pool.id, None)
             return self._health[name] != before
-        figures, fresh = {}, any(pool.id not in live.rooms for pool in pools)
-        for pool in pools:
-            state = survey.pools.get(pool.id, PoolState(()))
-            live.observe(pool, state.free, state.unhealthy, started)
-            units = len(state.free) * per_node(pool) if pool.gpu else 0
-            used = max(units - sum(state.free), 0)
-            figures[pool.id] = {"nodes": len(state.free), "unhealthy": state.unhealthy, "units": units, "used": used}
+        fresh = any(pool.id not in live.rooms for pool in pools)
+        for one in sifted.values():
+            live.observe(one.pool, list(one.free.values()), one.withheld, started, one.why)
+        figures = {id: one.figures for id, one in sifted.items()}
         self._health[name] = {"up": True, "error": None, "pools": figures}
         return fresh or self._health[name] != before
 

@@ -4,7 +4,7 @@ import json
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from fabricgen.database import Database, Transaction
 
@@ -43,6 +43,9 @@ class Lease:
     def give_up(self) -> None:
         with self.write() as tx:
             tx.put("leader", "")
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._database.read()
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:

@@ -78,8 +78,8 @@ class Steps:
             record.state = "starting"
         self._save(record, "transfer", dataset=move.dataset, bytes=sent, **self._path(route))
 
-    def held(self, record: Record, part: Sent, handle: str, manifest: str) -> None:
-        part.handle, part.phase = handle, "held"
+    def held(self, record: Record, part: Sent, handle: str, manifest: str, allowed: list[str] | None) -> None:
+        part.handle, part.phase, part.allowed = handle, "held", allowed
         self._save(record, "dispatched", key=part.key, cluster=part.cluster, handle=handle, manifest=manifest)
 
     def release(self, record: Record) -> None:
@@ -106,7 +106,7 @@ class Steps:
         if seen.phase in ("held", "queued", "running"):
             part.phase = seen.phase
             if seen.phase == "running":
-                part.started = part.started or self.now
+                part.started, part.allowed = part.started or self.now, None
             if all(one.started for one in record.parts):
                 record.state = "running"
             self._save(record, "observed", key=part.key, phase=seen.phase, nodes=part.nodes)
@@ -127,7 +127,7 @@ class Steps:
 
     def _end(self, record: Record, part: Sent, seen: Observed) -> None:
         """A part that may have run, for no one knows how long, keeps its whole charge."""
-        part.phase, part.ended = seen.phase, seen.ended or self.now
+        part.phase, part.ended, part.allowed = seen.phase, seen.ended or self.now, None
         part.exit_code, part.outputs = seen.exit_code, dict(seen.outputs)
         unknown = record.released and seen.phase in ("missing", "succeeded") and not (record.stopping or part.started)
         ran = part.ended - part.started if part.started else 0.0
@@ -183,4 +183,5 @@ class Steps:
         ]
         datasets = sorted({name for part in record.parts for name in part.job.get("datasets", ())})
         job = {"name": record.job.get("name"), "image": record.job.get("image"), "tags": record.job.get("tags", {})}
-        return self._about(record) | job | {"datasets": datasets, "outcome": outcome, "parts": parts}
+        unreal = {"simulated": True} if self.tx.get("mode") == "simulated" else {}
+        return self._about(record) | job | unreal | {"datasets": datasets, "outcome": outcome, "parts": parts}

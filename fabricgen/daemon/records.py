@@ -46,6 +46,8 @@ class Sent(BaseModel):
     """What was booked; once it has ended, what was used."""
     moves: list[Move] = []
     handle: str | None = None
+    allowed: list[str] | None = None
+    """Until it starts: the attested nodes that its cluster was told to choose from."""
     phase: Phase | None = None
     started: float | None = None
     ended: float | None = None

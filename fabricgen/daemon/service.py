@@ -40,6 +40,14 @@ class Caller:
     def sees(self, tenant: str) -> bool:
         return self.role != "user" or tenant == self.tenant
 
+    def must_operate(self, what: str) -> None:
+        if self.role != "operator":
+            raise Denied(403, "forbidden", f"only an operator may {what}")
+
+    def must_oversee(self, what: str) -> None:
+        if self.role == "user":
+            raise Denied(403, "forbidden", f"only an auditor or an operator may {what}")
+
 
 class Denied(Exception):
     """`status` is HTTP's, and `code` a word that never changes."""
@@ -220,8 +228,7 @@ class Service:
 
     def drain(self, caller: Caller, kind: str, name: str, reason: str | None) -> Data:
         """Nothing new is sent there, and what runs goes on. With no `reason`, it is taken back into use."""
-        if caller.role != "operator":
-            raise Denied(403, "forbidden", "only an operator may drain")
+        caller.must_operate("drain")
         fabric = self.table.fabric
         known: dict[str, Collection[str]] = {
             "pool": fabric.pools,

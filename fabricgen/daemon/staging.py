@@ -62,6 +62,7 @@ class Rclone:
     def __init__(self, table: Table, state_folder: Path) -> None:
         self._fabric, self._sites = table.fabric, table.settings.staging
         self._places = places(table.fabric, table.policy)
+        self._patience = table.settings.staging_timeout
         self._notes = state_folder / "staging"
 
     def stage(self, dataset: str, route: Route) -> Staged:
@@ -129,7 +130,7 @@ class Rclone:
             else:
                 source, flags = f":sftp:{source}", [*flags, "--sftp-skip-links"]
         command = [*_RCLONE, "sync", source, target, *_SYNC, *flags, *filters, *["--delete-excluded"] * bool(filters)]
-        stats = [entry.get("stats") for entry in _entries(self._run(runner, command).stderr)]
+        stats = [entry.get("stats") for entry in _entries(self._run(runner, command, self._patience).stderr)]
         return max((int(one["bytes"]) for one in stats if isinstance(one, dict)), default=0)
 
     def _script(self, action: str, dataset: str, site: str, host: str, copy: str) -> None:
@@ -145,7 +146,7 @@ class Rclone:
         self._run(host, ["sh"], _PURGE_SECONDS if action == "purge" else _CLAIM_SECONDS, script)
 
     def _run(
-        self, host: str, command: Sequence[str], seconds: float | None = None, given: str = ""
+        self, host: str, command: Sequence[str], seconds: float, given: str = ""
     ) -> subprocess.CompletedProcess[str]:
         words = command if host == LOCAL else [*_ssh(host), shlex.join(command)]
         where = "the daemon's machine" if host == LOCAL else host

@@ -4,12 +4,14 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fabricgen import compiler
 from fabricgen.audit.signing import canonical
 from fabricgen.diagnostics import CannotRun, dotted
+from fabricgen.drift.reports import Pools
 from fabricgen.model.fabric import Fabric
 from fabricgen.model.snapshot import as_text
 from fabricgen.policy.table import Policy
@@ -28,6 +30,10 @@ class Table:
     @property
     def settings(self) -> Daemon:
         return self.fabric.daemon or Daemon()
+
+    @cached_property
+    def hosts(self) -> Pools:
+        return Pools(self.fabric)
 
 
 def read(folder: Path) -> bytes:

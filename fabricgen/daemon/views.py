@@ -18,6 +18,7 @@ from fabricgen.spec.models.tenants import Job
 Data = dict[str, Any]
 
 _PART = {"name", "pool", "site", "country", "handle", "phase", "nodes", "exit_code", "gpu_hours", "cost", "moves"}
+_SHOWN = 10
 _BEHIND = [{"pool": "", "reason": "queue", "detail": "it has not yet had its turn"}]
 
 
@@ -65,6 +66,13 @@ def drains(tx: Transaction) -> list[Data]:
     return [dict(zip(("kind", "name", "person", "reason"), row, strict=False), since=_time(row[4])) for row in rows]
 
 
+def exclusions(tx: Transaction, table: Table) -> list[Data]:
+    """Unfit nodes first, since a whole pool may be waiting for its keys' approval."""
+    names = ("cluster", "node", "pool", "reason", "detail")
+    rows = tx.rows(f"SELECT {', '.join(names)}, since FROM exclusions ORDER BY reason DESC, pool, node")
+    return [dict(zip(names, row, strict=False), since=_time(row[5])) for row in rows if row[2] in table.fabric.pools]
+
+
 def overview(tx: Transaction, table: Table, sees: Callable[[str], bool], staff: bool) -> Data:
     fabric, health = table.fabric, json.loads(tx.get("clusters") or "{}")
     tenants: dict[str, Data] = {
@@ -80,7 +88,7 @@ def overview(tx: Transaction, table: Table, sees: Callable[[str], bool], staff: 
         for part in Record.model_validate_json(text).parts if tenant in tenants else ():
             tenants[tenant]["units"][part.pool] += 0 if part.over else part.booking.units
     clusters = {name: health.get(name, {"up": None, "error": None, "pools": {}}) for name in fabric.clusters}
-    nothing = dict.fromkeys(("nodes", "unhealthy", "units", "used"), 0)
+    nothing = dict.fromkeys(("nodes", "unhealthy", "units", "used", "unfit", "unattested", "silent"), 0)
     return {
         "name": fabric.name,
         "spec": table.digest,
@@ -101,9 +109,11 @@ def overview(tx: Transaction, table: Table, sees: Callable[[str], bool], staff: 
         },
         "pools": {
             name: {"site": pool.site.name, "gpu": pool.gpu, "size": pool.units, "unit": pool.unit}
-            | clusters[pool.cluster]["pools"].get(name, nothing)
+            | nothing
+            | clusters[pool.cluster]["pools"].get(name, {})
             for name, pool in fabric.pools.items()
         },
         "tenants": tenants,
         "drains": drains(tx),
+        "excluded": exclusions(tx, table)[:_SHOWN] if staff else [],
     }

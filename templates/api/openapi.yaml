@@ -211,6 +211,141 @@ paths:
                     type: array
                     items: {type: object, properties: {alert: {type: string}, why: {type: string}}}
         default: *refusal
+  /v1/reports:
+    post:
+      operationId: report
+      summary: A node's report of itself, which replaces its last. For nodes.
+      security: &node [{certificate: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
+      responses:
+        "200": &whose
+          description: Whose report it was.
+          content: {application/json: {schema: {type: object, required: [cluster, node]}}}
+        default: *refusal
+    get:
+      operationId: reports
+      summary: Each node's latest report. For auditors and operators.
+      responses:
+        "200":
+          description: By cluster and node.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reports]
+                properties: {reports: {type: array, items: {$ref: "#/components/schemas/Report"}}}
+        default: *refusal
+  /v1/reports/{cluster}/{node}:
+    parameters:
+      - &inCluster {name: cluster, in: path, required: true, schema: {type: string}}
+      - &ofNode {name: node, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: forget
+      summary: Drop a node's last report, and with it any fault. For operators.
+      responses:
+        "200": *whose
+        default: *refusal
+  /v1/exclusions:
+    get:
+      operationId: exclusions
+      summary: The nodes that jobs are kept off. For auditors and operators.
+      responses:
+        "200":
+          description: As of each cluster's last survey.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Exclusions"}}}
+        default: *refusal
+  /v1/attestation/challenges:
+    post:
+      operationId: challenge
+      summary: Ask for a challenge, which replaces the node's last. For nodes.
+      security: *node
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [format, level, key]
+              properties:
+                format: &one {const: 1}
+                level: &level {enum: [key, tpm]}
+                key: &bytes {type: string, contentEncoding: base64url}
+                attestation_key: *bytes
+      responses:
+        "200":
+          description: It takes one answer, within two minutes.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [format, cluster, node, nonce, pcrs, credential]
+                properties:
+                  format: *one
+                  nonce: {type: string, pattern: "^[0-9a-f]{64}$"}
+                  pcrs: {type: array, items: {type: integer}}
+                  credential: *bytes
+        default: *refusal
+  /v1/attestation/answers:
+    post:
+      operationId: answer
+      summary: Answer the challenge with a signed inventory. The first sound answer enrols the key. For nodes.
+      security: *node
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [format, nonce, inventory, signature]
+              properties:
+                {format: *one, nonce: {type: string}, inventory: *bytes, evidence: *bytes, signature: *bytes,
+                 quote: *bytes, pcrs: *bytes, secret: *bytes}
+      responses:
+        "200":
+          description: The answer is fresh and its signature holds. `why` says if the node is still not attested.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [format, why, again_seconds]
+                properties: {format: *one, why: *text, again_seconds: {type: number}}
+        default: *refusal
+  /v1/attestation/keys:
+    get:
+      operationId: nodeKeys
+      summary: The keys that nodes have enrolled. For auditors and operators.
+      responses: &keys
+        "200":
+          description: The keys; after a change, that node's.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties:
+                  keys:
+                    type: array
+                    items:
+                      type: object
+                      required: [fingerprint, cluster, node, level, state, enrolled, answered, pcrs]
+                      properties:
+                        level: *level
+                        state: {enum: [pending, approved, pinned, revoked]}
+                        answered: *text
+                        pcrs: {type: [object, "null"], additionalProperties: {type: string}}
+        default: *refusal
+  /v1/attestation/keys/{cluster}/{node}/{fingerprint}:
+    parameters: [*inCluster, *ofNode, {name: fingerprint, in: path, required: true, schema: {type: string}}]
+    put:
+      operationId: approveKey
+      summary: Approve a key that the node has enrolled, and revoke its former one. For operators.
+      responses: *keys
+    delete:
+      operationId: revokeKey
+      summary: Revoke a key, even one that the spec pins. For operators.
+      responses: *keys
   /v1/audit/key:
     get:
       operationId: key
@@ -268,7 +403,7 @@ components:
       properties:
         code:
           enum: [invalid, tenant_needed, unauthenticated, forbidden, not_found, no_receipt, method_not_allowed,
-                 conflict, too_large, refused, rate_limited, queue_full, internal, log_broken, unavailable]
+                 conflict, too_large, refused, unproven, rate_limited, queue_full, internal, log_broken, unavailable]
         message: {type: string}
         tenants: *names
         errors:
@@ -334,8 +469,24 @@ components:
               person: {type: string}
               reason: {type: string}
               since: *time
+    Report:
+      type: object
+      description: As `fabricgen agent` prints it.
+      required: [version, source]
+      properties: {version: *one, node: *text, cluster: *text, time: *time, gpus: {type: array}}
+    Exclusions:
+      type: object
+      required: [excluded]
+      properties:
+        excluded:
+          type: array
+          description: An overview has the first ten, and for a tenant none.
+          items:
+            type: object
+            required: [cluster, node, pool, reason, detail, since]
+            properties: {reason: {enum: [health, attestation]}, since: *time}
     Overview:
-      allOf: [{$ref: "#/components/schemas/Drains"}]
+      allOf: [{$ref: "#/components/schemas/Drains"}, {$ref: "#/components/schemas/Exclusions"}]
       required: [name, spec, currency, sites, links, clusters, pools, tenants, simulated, leading, spec_error]
       properties:
         name: {type: string}
@@ -346,7 +497,9 @@ components:
         clusters: {type: object, additionalProperties: {type: object, required: [site, scheduler, up, error]}}
         pools:
           type: object
-          additionalProperties: {type: object, required: [site, gpu, size, unit, nodes, unhealthy, units, used]}
+          additionalProperties:
+            type: object
+            required: [site, gpu, size, unit, nodes, unhealthy, units, used, unfit, unattested, silent]
         tenants: {type: object, additionalProperties: {type: object, required: [weight, jobs, units]}}
         simulated: {type: boolean}
         leading: {type: boolean}

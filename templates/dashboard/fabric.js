@@ -22,12 +22,16 @@ function digest(overview) {
   return { ...overview, pools, sites, links, clusters: named(overview.clusters), tenants: named(overview.tenants) };
 }
 
-function drawNotices({ spec_error, clusters, drains }) {
+function drawNotices({ spec_error, clusters, drains, excluded, pools }) {
+  const unshown = excluded.length && sum(pools.map((pool) => pool.unfit + pool.unattested)) - excluded.length;
   const notice = (kind, what, why) => html("p", { class: `notice ${kind}` }, html("b", {}, what), " ", html("span", {}, why));
   show("#notices",
     spec_error && notice("bad", "A new spec was refused, and the old one stays.", spec_error),
     clusters.filter((one) => one.up === false).map((one) => notice("bad", `Cluster ${one.name} does not answer.`, one.error)),
-    drains.map((one) => notice("warn", `Drained: ${one.kind} ${one.name}.`, `${one.reason} (${one.person}, ${when(one.since)})`)));
+    drains.map((one) => notice("warn", `Drained: ${one.kind} ${one.name}.`, `${one.reason} (${one.person}, ${when(one.since)})`)),
+    excluded.length > 0 && html("div", { class: "notice warn" }, html("b", {}, "Jobs are kept off these nodes."),
+      excluded.map((one) => html("div", {}, `${one.node} in ${one.pool}: `, html("span", {}, `${one.detail} (${when(one.since)})`))),
+      unshown > 0 && html("div", {}, quiet(`And ${figure(unshown)} more, which “fabricgen nodes” lists.`))));
 }
 
 function drawTotals({ pools, clusters, tenants }) {
@@ -43,9 +47,11 @@ function drawTotals({ pools, clusters, tenants }) {
 }
 
 function drawSites({ sites }, chosen, choose) {
+  const count = (nodes, what) => nodes > 0 && [" ", pill("warn", `${counted(nodes, "node")} ${what}`)];
   const poolRow = (pool) => html("div", { class: "pool" },
     html("span", {}, pool.name, pool.lost && [" ", pill("lost")], pool.drained && [" ", pill("drained")],
-      pool.unhealthy > 0 && [" ", pill("warn", `${counted(pool.unhealthy, "node")} down`)]),
+      count(pool.unhealthy - pool.unfit - pool.unattested, "down"), count(pool.unfit, "unfit"),
+      count(pool.unattested, "unattested"), count(pool.silent, "silent")),
     pool.gpu ? bar(pool.used, pool.size) : html("span", {}),
     html("span", { class: "number" }, pool.gpu
       ? [pool.lost ? "?" : figure(pool.used), quiet(` / ${counted(pool.size, pool.unit)}`)]

@@ -9,6 +9,7 @@ from fabricgen.daemon.api import openapi
 from fabricgen.daemon.api.access import Limiter
 from fabricgen.daemon.service import Denied
 from fabricgen.database import Unavailable
+from tests.daemon.nodes import OF_NODES
 from tests.daemon.served import JOB, Served
 from tests.daemon.support import Rig
 from tests.support import cli, need
@@ -38,6 +39,8 @@ def test_the_description_has_the_real_routes_and_each_answers_as_described(api):
     api.rig.run()
     api.rig.run(7200)
     bodies = {"submit": JOB, "drain": {"reason": "firmware"}, "alert": {"alerts": []}}
+    # Those for nodes, and those that need what a node has sent, are in test_attestation.py.
+    operations = {key: one for key, one in operations.items() if one["operationId"] not in OF_NODES}
     for (method, path), operation in operations.items():
         url = path.format(id=id, kind="pool", name="train%2Fh100") + "?drain=link" * (path == "/v1/alerts")
         api.call(method, url, token, bodies.get(operation["operationId"]))

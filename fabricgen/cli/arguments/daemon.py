@@ -14,6 +14,7 @@ def add(commands: Any) -> None:
     _add_token(commands)
     _add_job_commands(commands)
     _add_drain_commands(commands)
+    _add_nodes(commands)
 
 
 def _add_serve(commands: Any) -> None:
@@ -61,7 +62,7 @@ def _add_token(commands: Any) -> None:
     token.parser.set_defaults(state=None, format="text", user=None, tenant=None, role="user", ttl="30d")
 
 
-def _client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> Command:
+def client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> Command:
     command = Command(commands, name, summary, *examples, more=more).reports()
     group = command.parser.add_argument_group("reaching the daemon")
     for flag, metavar, what in (
@@ -79,7 +80,7 @@ def _client(commands: Any, name: str, summary: str, *examples: str, more: str = 
 
 
 def _add_job_commands(commands: Any) -> None:
-    submit = _client(
+    submit = client(
         commands,
         "submit",
         "send jobs to the daemon, and print their ids",
@@ -104,7 +105,7 @@ def _add_job_commands(commands: Any) -> None:
     submit.add("--idempotency-key", metavar="KEY", help="sending the same key again gives the same jobs, not new ones")
     submit.add("--wait", "-W", action="store_true", help="return when the jobs have ended")
 
-    jobs = _client(
+    jobs = client(
         commands,
         "jobs",
         "list jobs, or say why one is where it is",
@@ -118,16 +119,31 @@ def _add_job_commands(commands: Any) -> None:
     jobs.add("--all", "-a", action="store_true", help="also those that have ended")
     jobs.add("--limit", type=count, default=100, metavar="N", help="the most to show, newest first (default: 100)")
 
-    cancel = _client(commands, "cancel", "stop jobs", "fabricgen cancel 5d1c0e9a7b3f4a26")
+    cancel = client(commands, "cancel", "stop jobs", "fabricgen cancel 5d1c0e9a7b3f4a26")
     cancel.add("ids", nargs="+", metavar="ID", help="the jobs")
 
 
 def _add_drain_commands(commands: Any) -> None:
     summary = "send no new job to a pool, cluster or site, or over a link"
     example = "fabricgen drain pool train/h100 --reason 'new firmware'"
-    drain = _client(commands, "drain", summary, example, more="What runs there goes on. It needs an operator.")
-    undrain = _client(commands, "undrain", "take what was drained back into use", "fabricgen undrain pool train/h100")
+    drain = client(commands, "drain", summary, example, more="What runs there goes on. It needs an operator.")
+    undrain = client(commands, "undrain", "take what was drained back into use", "fabricgen undrain pool train/h100")
     for one in (drain, undrain):
         one.add("kind", choices=["pool", "cluster", "site", "link"], help="what it is")
         one.add("name", metavar="NAME", help="its name in the spec; a pool's is CLUSTER/POOL")
     drain.add("--reason", required=True, metavar="TEXT", help="why, for the audit log and the dashboard")
+
+
+def _add_nodes(commands: Any) -> None:
+    summary = "list the nodes that the daemon keeps jobs off, and why"
+    examples = ("fabricgen nodes", "fabricgen nodes --forget train/gpu07")
+    nodes = client(commands, "nodes", summary, *examples, more="It needs an operator, or to list, an auditor.")
+    what = "drop a node's last report instead: for one that was mended or replaced, and no longer reports"
+    nodes.add("--forget", type=node, metavar="CLUSTER/NODE", help=what)
+
+
+def node(text: str) -> tuple[str, str]:
+    cluster, _, name = text.partition("/")
+    if not cluster or not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a cluster and a node, such as train/gpu07")
+    return cluster, name

@@ -1,14 +1,13 @@
 from argparse import Namespace
 from contextlib import closing
-from urllib.parse import quote
 
-from fabricgen.cli.client import Client
+from fabricgen.cli.client import Client, path_of
 from fabricgen.cli.console import print_json, print_table
 
 
 def run(args: Namespace) -> int:
     """Both `drain` and `undrain`."""
-    path = f"/v1/drains/{args.kind}/{quote(args.name, safe='', errors='replace') or '-'}"
+    path = path_of("/v1/drains", args.kind, args.name)
     with closing(Client(args)) as client:
         found = client.call("PUT", path, {"reason": args.reason}) if "reason" in args else client.call("DELETE", path)
     columns = ("kind", "name", "since", "person", "reason")

@@ -10,11 +10,12 @@ from fabricgen.daemon import tokens
 from fabricgen.daemon.api.oidc import Oidc
 from fabricgen.daemon.api.settings import Settings
 from fabricgen.daemon.api.tls import Tls
+from fabricgen.daemon.nodes.fitness import GROUP, Node
 from fabricgen.daemon.service import Caller, Denied, Role, Service
 from fabricgen.diagnostics import listed, quoted
 
 TENANT_HEADER = "Fabricgen-Tenant"
-_REMEMBERED = 10_000
+_REMEMBERED = 50_000
 
 
 class Limiter:
@@ -52,11 +53,25 @@ class Access:
         self._limiter.take((caller.person, caller.tenant))
         return caller
 
+    def admit_node(self, certificate: Mapping[str, Any] | None) -> Node:
+        """By its certificate alone."""
+        how = f"a node's certificate has its name as CN, and one O that is `{GROUP}CLUSTER`"
+        if not certificate or not self.tls:
+            raise Denied(401, "unauthenticated", f"this route is for nodes, and needs `serve --client-ca`; {how}")
+        name, groups = self.tls.holder(certificate, self._service.clock())
+        clusters = [group.removeprefix(GROUP) for group in groups if group.startswith(GROUP)]
+        if len(clusters) != 1 or not name.isprintable():
+            raise Denied(403, "forbidden", f"this route is for nodes; {how}")
+        self._limiter.take(node := Node(clusters[0], name))
+        return node
+
     def _caller(self, headers: Mapping[str, str], certificate: Mapping[str, Any] | None) -> Caller:
         scheme, _, secret = headers.get("Authorization", "").partition(" ")
         now, wanted, secret = self._service.clock(), headers.get(TENANT_HEADER), secret.strip()
         if not scheme and certificate and self.tls:
             person, groups = self.tls.holder(certificate, now)
+            if any(group.startswith(GROUP) for group in groups):
+                raise Denied(403, "forbidden", "a node's certificate may only report and attest for that node")
             return self._member(person, groups, wanted, by_name=True)
         if scheme.lower() != "bearer" or not secret:
             raise Denied(401, "unauthenticated", "send `Authorization: Bearer TOKEN`; `fabricgen token` makes one")

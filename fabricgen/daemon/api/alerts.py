@@ -59,8 +59,7 @@ def _apply(tx: Transaction, now: float, person: str, kind: str, alert: _Alert) -
 
 def receive(service: Service, caller: Caller, kind: str, body: bytes) -> dict[str, Any]:
     """An alert that names nothing in the spec is reported and not refused, so that the rest still take effect."""
-    if caller.role != "operator":
-        raise Denied(403, "forbidden", "only an operator may drain")
+    caller.must_operate("drain")
     fabric = service.table.fabric
     known: dict[str, Any] = {"pool": fabric.pools, "cluster": fabric.clusters, "site": fabric.sites}
     known["link"] = fabric.links

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from aiohttp import web
 
 from fabricgen.daemon import dashboard
-from fabricgen.daemon.api import metrics, openapi
+from fabricgen.daemon.api import metrics, nodes, openapi
 from fabricgen.daemon.api.access import Access
 from fabricgen.daemon.api.batches import Batches
 from fabricgen.daemon.api.routes import ROUTES, Answer, Call, Route, submit
@@ -74,6 +74,8 @@ class Api:
         self._most, self._requests = settings.max_body, metrics.Requests()
         self._threads = ThreadPoolExecutor(16, "request")
         self._batches = Batches(service.database, self._in_thread)
+        self._reports = Batches(service.database, self._in_thread)
+        self._attesting = ThreadPoolExecutor(16, "attest")
 
     def reload(self, everything: bool = True) -> None:
         """Otherwise just the certificates: the spec and the issuer's keys are looked after elsewhere."""
@@ -101,8 +103,10 @@ class Api:
         app.router.add_get("/readyz", self._ready)
         app.router.add_get("/metrics", self._metrics)
         app.router.add_get("/v1/openapi.json", self._description)
-        for route in ROUTES:
+        for route in (*ROUTES, *nodes.ROUTES):
             app.router.add_route(route.method, route.path, partial(self._handle, route))
+        for path, work in nodes.FROM_NODES.items():
+            app.router.add_post(path, partial(self._from_node, work))
         dashboard.add_routes(app)
         return app
 
@@ -168,6 +172,16 @@ class Api:
         except (OSError, web.RequestPayloadError):
             raise Denied(400, "invalid", f"the body did not arrive whole within {_BODY_TIME:.0f} seconds") from None
         raise Denied(413, "too_large", f"a request may hold {self._most:,} bytes")
+
+    async def _from_node(self, work: nodes.Work, request: web.Request) -> web.Response:
+        """Reports have commits of their own and answers threads of their own, so that no job waits behind either."""
+        node = self.access.admit_node(_certificate(request))
+        _ABOUT.get().update(cluster=node.cluster, node=node.name)
+        task = partial(work, self.service, node, await self._body(request))
+        if work is nodes.report:
+            return web.json_response(await self._reports.run(task), headers=_HEADERS)
+        found = await asyncio.get_running_loop().run_in_executor(self._attesting, task)
+        return web.json_response(found, headers=_HEADERS)
 
     async def _handle(self, route: Route, request: web.Request) -> web.StreamResponse:
         """One trip to a thread finds the caller and does the work. A stranger's body is not read."""

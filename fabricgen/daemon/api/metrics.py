@@ -69,7 +69,10 @@ def of_fabric(overview: Mapping[str, Any]) -> str:
     drains = [({"kind": one["kind"], "name": one["name"]}, 1) for one in overview["drains"]]
     of_pools = {
         "nodes": ("pool_nodes", "Healthy nodes."),
-        "unhealthy": ("pool_unhealthy_nodes", "Nodes that are down, drained, or unlike the spec."),
+        "unhealthy": ("pool_unhealthy_nodes", "Nodes that are down, drained, unlike the spec, unfit or unattested."),
+        "unfit": ("pool_unfit_nodes", "Nodes that jobs are kept off because of their agents' reports."),
+        "unattested": ("pool_unattested_nodes", "Nodes that jobs are kept off for want of attestation."),
+        "silent": ("pool_silent_nodes", "Nodes whose agents have stopped reporting."),
         "units": ("pool_units", "GPUs, slices or replicas on healthy nodes."),
         "used": ("pool_used_units", "Those of them that are in use."),
     }

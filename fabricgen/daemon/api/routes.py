@@ -100,8 +100,7 @@ def public_key(service: Service, call: Call) -> Answer:
 
 def export(service: Service, call: Call) -> Answer:
     """All of it is checked and sealed before any is sent, so a fault is a refusal and not half a file."""
-    if call.caller.role == "user":
-        raise Denied(403, "forbidden", "only an auditor or an operator may read the audit log")
+    call.caller.must_oversee("read the audit log")
     folder = service.database.folder
     with closing(Store(folder)) as store, ExitStack() as unsent:
         file = unsent.enter_context(tempfile.TemporaryFile(dir=folder))

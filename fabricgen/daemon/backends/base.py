@@ -5,7 +5,7 @@ daemon commits its handle, and only then does `release` let it go. A held job wh
 stopped when it is next seen. Every method blocks, for a bounded time, and may be called again with the same arguments.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -26,6 +26,18 @@ class Rejected(Exception):
 
 
 @dataclass(frozen=True)
+class Fence:
+    """Which of a pool's nodes the cluster may choose from."""
+
+    excluded: frozenset[str] = frozenset()
+    allowed: frozenset[str] | None = None
+    """If given, no other will do, nor one that joins later."""
+
+    def admits(self, node: str) -> bool:
+        return node not in self.excluded and (self.allowed is None or node in self.allowed)
+
+
+@dataclass(frozen=True)
 class Launch:
     """One part of one attempt at a job."""
 
@@ -41,6 +53,7 @@ class Launch:
     environment: Mapping[str, str]
     manifest: str
     """What was decided, signed, as one line of ASCII. It travels with the job, so that the cluster can verify it."""
+    fence: Fence = Fence()
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,15 @@ class PoolState:
     """The free units of each healthy node that has the pool's GPUs; in a CPU-only pool, 1 if it has room, else 0."""
     unhealthy: int = 0
     """Nodes that are down or drained, or that advertise other GPUs than the spec's."""
+    names: tuple[str, ...] = field(default=(), compare=False)
+    """Of the healthy nodes, in the order of `free`."""
+    down: tuple[str, ...] = field(default=(), compare=False)
+    """Of the others."""
+
+    @staticmethod
+    def of(free: Mapping[str, int], every: Iterable[str]) -> "PoolState":
+        down = tuple(name for name in every if name not in free)
+        return PoolState(tuple(free.values()), len(down), tuple(free), down)
 
 
 @dataclass(frozen=True)

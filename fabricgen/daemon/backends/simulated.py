@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from fabricgen.daemon.backends.base import Launch, Observed, PoolState, Staged, 
 from fabricgen.model.fabric import Cluster
 from fabricgen.network.routes import Route
 from fabricgen.placement.room import per_node
+from fabricgen.targets.slurm.nodes import hosts
 
 FILE = "simulated.db"
 
@@ -19,7 +21,8 @@ _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS runs (
   handle INTEGER PRIMARY KEY AUTOINCREMENT, cluster TEXT, key TEXT, pool TEXT, count INTEGER, each INTEGER,
-  seconds REAL, phase TEXT DEFAULT 'held', nodes TEXT DEFAULT '[]', started REAL, ended REAL
+  seconds REAL, phase TEXT DEFAULT 'held', nodes TEXT DEFAULT '[]', started REAL, ended REAL,
+  barred TEXT DEFAULT '[]'
 );
 CREATE INDEX IF NOT EXISTS by_phase ON runs (cluster, phase);
 CREATE TABLE IF NOT EXISTS lost (cluster TEXT PRIMARY KEY);
@@ -39,6 +42,11 @@ class Simulated:
     path: Path
     clock: Callable[[], float]
     speed: float = 1.0
+
+    @cached_property
+    def _names(self) -> dict[str, tuple[str, ...]]:
+        """As the spec has them, so that an agent can speak for one."""
+        return {pool.id: hosts(pool) for pool in self.cluster.pools.values()}
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -61,25 +69,25 @@ class Simulated:
                 [json.dumps(list(map(int, handles))), name],
             )
             jobs = {str(row[0]): self._observed(*row[1:]) for row in rows}
-        pools = {pool: PoolState(tuple(units)) for pool, units in free.items()}
+        pools = {pool: PoolState(tuple(units), 0, self._names[pool]) for pool, units in free.items()}
         return Survey(pools, dict.fromkeys(handles, Observed("missing")) | jobs)
 
     def _observed(self, phase: Any, started: float | None, ended: float | None, pool: str, nodes: str) -> Observed:
-        names = tuple(f"simulated-{pool.replace('/', '-')}-{index + 1}" for index in json.loads(nodes))
+        own = self._names.get(pool, ())
+        names = tuple(own[index] for index in json.loads(nodes) if index < len(own))
         return Observed(phase, started, ended, names, 0 if phase == "succeeded" else None)
 
     def _start_queued(self, db: sqlite3.Connection, now: float) -> dict[str, list[int]]:
         free = {pool.id: [per_node(pool)] * pool.nodes for pool in self.cluster.pools.values()}
         going = "cluster = ? AND phase IN ('running', 'queued') ORDER BY phase DESC, handle"
         rows = db.execute(
-            f"SELECT handle, pool, count, each, phase, nodes FROM runs WHERE {going}", [self.cluster.name]
+            f"SELECT handle, pool, count, each, phase, nodes, barred FROM runs WHERE {going}", [self.cluster.name]
         )
-        for handle, pool, count, each, phase, nodes in rows.fetchall():
+        for handle, pool, count, each, phase, nodes, barred in rows.fetchall():
             units, chosen = free.get(pool, []), json.loads(nodes)
             if phase == "queued":
-                chosen = sorted((node for node, left in enumerate(units) if left >= each), key=units.__getitem__)[
-                    :count
-                ]
+                roomy = {node for node, left in enumerate(units) if left >= each}.difference(json.loads(barred))
+                chosen = sorted(roomy, key=lambda node: (units[node], node))[:count]
                 if len(chosen) < count:
                     continue
                 starting = "UPDATE runs SET phase = 'running', started = ?, nodes = ? WHERE handle = ?"
@@ -90,9 +98,10 @@ class Simulated:
 
     def hold(self, launch: Launch) -> str:
         values = [self.cluster.name, launch.key, launch.pool.id, launch.nodes, launch.units_per_node]
+        barred = [index for index, name in enumerate(self._names[launch.pool.id]) if not launch.fence.admits(name)]
         with self._open() as db:
-            sql = "INSERT INTO runs (cluster, key, pool, count, each, seconds) VALUES (?, ?, ?, ?, ?, ?)"
-            return str(db.execute(sql, [*values, launch.job.duration / self.speed]).lastrowid)
+            sql = "INSERT INTO runs (cluster, key, pool, count, each, seconds, barred) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            return str(db.execute(sql, [*values, launch.job.duration / self.speed, json.dumps(barred)]).lastrowid)
 
     def release(self, handle: str) -> None:
         with self._open() as db:

@@ -73,6 +73,7 @@ class Daemon(Model):
     half_life: Seconds = key("How fast past use stops counting against a tenant's share.", 7 * 86400.0)
     starvation: Seconds = key("The wait after which a job goes before every priority.", 86400.0)
     failover: Seconds = key("How long after a replica dies another takes over its scheduling.", 10.0)
+    recovery: Seconds = key("How long an unfit node's reports must be good before it is given work again.", 120.0)
     max_waiting: Positive = key("The most jobs that one tenant may have waiting.", 100_000)
     replicas: Positive = key("On Kubernetes. One keeps its state in SQLite on a volume; more share PostgreSQL.", 1)
     image: Annotated[str, Scalar("an image", _image, {"type": "string"})] | None = key(
@@ -82,4 +83,7 @@ class Daemon(Model):
     client_certificates: Flag = key("Accept client certificates from the authority in `clients.crt`.", False)
     operator_group: Text | None = key("The group, in a token or a certificate, whose members are operators.", None)
     auditor_group: Text | None = key("The group whose members are auditors.", None)
+    staging_timeout: Seconds = key(
+        "The longest that a dataset may take over one link. The next try resumes it.", 86400.0
+    )
     staging: Map[Staging] = key("By site. No dataset is staged to, from or through a site that is not here.", {})

@@ -4,10 +4,11 @@ import base64
 import json
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 
-from fabricgen.daemon.backends.base import Launch, PoolState, Rejected, Unreachable
+from fabricgen.daemon.backends.base import Fence, Launch, PoolState, Rejected, Unreachable
 from fabricgen.daemon.backends.kubernetes import pods as templates
 from fabricgen.placement.room import per_node
 from fabricgen.spec.models.tenants import Job
@@ -233,3 +234,20 @@ def test_a_volcano_job_has_no_replicas_until_its_release(tmp_path):
 def _pod_of(spec):
     template = spec["tasks"][0]["template"]
     return {"metadata": template["metadata"] | {"name": "pod"}, "spec": template["spec"] | {"schedulerName": "volcano"}}
+
+
+@pytest.mark.parametrize("fence", [Fence(excluded=frozenset({"n1", "gone"})), Fence(allowed=frozenset({"gone", "n2"}))])
+def test_pods_are_bound_only_to_nodes_that_the_job_may_use(lab, kueue, fence):
+    """Left to itself, the scheduler would spread them."""
+    handles = [kueue.backend.hold(replace(kueue.launch(), fence=fence)) for _ in range(3)]
+    pods = []
+    for handle in handles:
+        kueue.backend.release(handle)
+        pods += lab.admit(handle)
+    state = kueue.backend.survey(handles).pools["lab/h100"]
+    for pod in pods:
+        lab.run(pod, 0)
+    assert [pod["spec"]["nodeName"] for pod in pods] == ["n2"] * 3
+    assert dict(zip(state.names, state.free, strict=True)) == {"n1": 4, "n2": 1}
+    for handle in handles:
+        kueue.reaches(handle, "succeeded")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fabricgen.daemon.backends.base import PoolState, Rejected, Unreachable
+from fabricgen.daemon.backends.base import Fence, PoolState, Rejected, Unreachable
 from fabricgen.daemon.backends.slurm import jobs
 from tests.daemon.real.login import USERS
 from tests.daemon.real.support import DIGEST, HOSTILE, Driven, source, until
@@ -88,6 +88,22 @@ def test_a_guarantee_is_used_while_it_has_room_and_what_it_preempts_has_ended(hp
     assert (slurm.pool(), hpc.job(number(lent))["Restarts"]) == (PoolState((1, 4)), "0")
     slurm.backend.stop(first)
     assert slurm.reaches(first, "cancelled").started
+
+
+@pytest.mark.parametrize("fence", [Fence(excluded=frozenset({"g1", "gone"})), Fence(allowed=frozenset({"g2"}))])
+def test_a_job_waits_for_the_one_node_that_it_may_use(hpc, slurm, fence):
+    assert sorted(slurm.backend.survey([]).pools["hpc/h100"].names) == ["g1", "g2"]
+    first, second = (slurm.backend.hold(replace(slurm.launch(gpus=4), fence=fence)) for _ in range(2))
+    try:
+        slurm.backend.release(first)
+        assert slurm.reaches(first, "running").nodes == ("g2",)
+        slurm.backend.release(second)
+        assert "g1" in hpc.job(number(second))["ExcNodeList"]
+        assert (slurm.seen(second).phase, slurm.pool()) == ("queued", PoolState((0, 4)))
+    finally:
+        for handle in (second, first):
+            slurm.backend.stop(handle)
+        until(lambda: slurm.pool() == PoolState((4, 4)))
 
 
 def test_a_lost_spot_node_preempts_and_a_node_that_is_down_or_differs_is_unhealthy(hpc, slurm, tmp_path):

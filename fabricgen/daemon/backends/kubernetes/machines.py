@@ -72,6 +72,6 @@ def states(cluster: Cluster, nodes: list[Data], pods: list[Data], models: Mappin
         own = [node for node in nodes if selector <= node["metadata"].get("labels", {}).items()]
         well = [node for node in own if _is_up(cluster, pool, node) and _fits(pool, node, models)]
         if own:
-            free = tuple(_free(pool, node, used[node["metadata"]["name"]]) for node in well)
-            found[pool.id] = PoolState(free, len(own) - len(well))
+            free = {name: _free(pool, node, used[name]) for node in well for name in [node["metadata"]["name"]]}
+            found[pool.id] = PoolState.of(free, (node["metadata"]["name"] for node in own))
     return found

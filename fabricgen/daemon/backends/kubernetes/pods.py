@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from fabricgen.daemon.backends import common
-from fabricgen.daemon.backends.base import Launch, Rejected
+from fabricgen.daemon.backends.base import Fence, Launch, Rejected
 from fabricgen.daemon.backends.kubernetes.api import Data
 from fabricgen.model.fabric import Cluster
 from fabricgen.placement.room import per_node
@@ -75,6 +75,18 @@ def _volumes(launch: Launch) -> Iterator[tuple[Data, Data]]:
             yield {"hostPath": {"path": path}}, mount | {"mountPath": path}
 
 
+def _terms(fence: Fence) -> list[Data]:
+    """A field selector takes one value. Any one term will do, and all that is within a term must hold."""
+
+    def named(operator: str, node: str) -> Data:
+        return {"key": "metadata.name", "operator": operator, "values": [node]}
+
+    if fence.allowed is None:
+        return [{"matchFields": [named("NotIn", node) for node in sorted(fence.excluded)]}] if fence.excluded else []
+    # An empty term matches no node.
+    return [{"matchFields": [named("In", node)]} for node in sorted(fence.allowed - fence.excluded)] or [{}]
+
+
 def template(cluster: Cluster, launch: Launch, leader: str, rank_annotation: str) -> Data:
     """`leader` is the first pod's host name, and the annotation is the one in which its controller numbers each."""
     job, pool, notes, ports = launch.job, launch.pool, _annotations(launch), _ports(cluster, launch)
@@ -110,6 +122,10 @@ def template(cluster: Cluster, launch: Launch, leader: str, rank_annotation: str
         "containers": [container],
         "volumes": [volume for volume, _ in volumes],
     }
+    if terms := _terms(launch.fence):
+        spec["affinity"] = {
+            "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
+        }
     if cluster.at.in_cloud and "quotas" in cluster.manage:
         spec["serviceAccountName"] = SERVICE_ACCOUNT
     if (grace := guard.grace(cluster)) is not None:

@@ -55,7 +55,8 @@ class Slurm:
         queue, nodes, taken = self.shell.run(
             jobs.queue_command(), machines.COMMAND, machines.replicas_command(self.cluster)
         )
-        shown, pools, asked = jobs.in_queue(queue), machines.by_pool(self.cluster, nodes, taken.answer()), set(handles)
+        every = machines.listed(nodes, taken.answer())
+        shown, pools, asked = jobs.in_queue(queue), machines.by_pool(self.cluster, every), set(handles)
         shown = {
             handle: one
             for handle, one in shown.items()
@@ -99,9 +100,7 @@ class Slurm:
             raise Rejected("the job has an `image`, and the cluster has no `apptainer` to run it with")
         if not (member := self._members.get(launch.tenant.name)):
             raise Rejected("its tenant has no account there")
-        options = batch.options(
-            fabric, self.cluster, launch, member, machines.by_pool(self.cluster, nodes), use.answer()
-        )
+        options = batch.options(fabric, self.cluster, launch, member, machines.listed(nodes), use.answer())
         options += [f"--comment={batch.comment(fabric, launch, self._seal(launch.key, user.uid))}"]
         submit = f'cd && mkdir -p -m 700 {batch.FOLDER} && exec sbatch "$@"'
         sbatch = as_user(user.name, user.home, "sh", "-c", submit, "sh", *options)

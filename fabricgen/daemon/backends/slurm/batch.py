@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from fabricgen.daemon.backends import common
 from fabricgen.daemon.backends.base import Launch, Rejected
-from fabricgen.daemon.backends.slurm.machines import Node
+from fabricgen.daemon.backends.slurm.machines import Node, by_pool
 from fabricgen.daemon.backends.slurm.shell import Columns, slurm
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.placement.room import per_node
@@ -107,17 +107,19 @@ def _size(cluster: Cluster, launch: Launch, own: list[Node]) -> list[str]:
 
 
 def options(
-    fabric: Fabric, cluster: Cluster, launch: Launch, member: Member, pools: Mapping[str, list[Node]], use: str
+    fabric: Fabric, cluster: Cluster, launch: Launch, member: Member, nodes: Mapping[str, Node], use: str
 ) -> list[str]:
-    """`use` is the answer to `USE_COMMAND`."""
+    """`use` is the answer to `USE_COMMAND`. sbatch has no list of nodes to choose from, only one to leave out."""
+    pools = by_pool(cluster, nodes)
     partition = _partition(cluster, launch, member, pools)
-    others = (node for name, some in pools.items() if name != launch.pool.name for node in some)
+    others = {node.name for name, some in pools.items() if name != launch.pool.name for node in some}
+    barred = (node for name, node in nodes.items() if name in others or not launch.fence.admits(name))
     given = {
         "job-name": launch.key,
         "account": _account(launch, member),
         "partition": partition,
         "qos": _qos(fabric, cluster, launch, member, partition, use),
-        "exclude": hostlist.compress(node.name for node in others if partition in node.partitions),
+        "exclude": hostlist.compress(node.name for node in barred if partition in node.partitions),
         "time": max(math.ceil(launch.job.duration / 60), 1),
         "output": f"{FOLDER}/{launch.key}.log",
     }

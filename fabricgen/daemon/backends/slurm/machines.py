@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fabricgen.daemon.backends.base import PoolState
@@ -57,8 +58,7 @@ def replicas_command(cluster: Cluster) -> str:
     return slurm("scontrol", "--local", "--all", "--oneliner", "show", "nodes") if shared else "true"
 
 
-def by_pool(cluster: Cluster, shown: Ran, replicas: str = "") -> dict[str, list[Node]]:
-    """A pool without host names has the nodes of its partitions that no other has, and that fit it best."""
+def listed(shown: Ran, replicas: str = "") -> dict[str, Node]:
     found: dict[str, Node] = {}
     taken = dict(_REPLICAS.findall(replicas))
     for row in _COLUMNS.read(shown.answer()):
@@ -68,6 +68,12 @@ def by_pool(cluster: Cluster, shown: Ran, replicas: str = "") -> dict[str, list[
             node = Node(name, row["StateLong"], cpus, idle, offered, used, int(taken.get(name, 0)))
             limit = _seconds(row["Time"]) if row["Available"] == "up" else 0
             found.setdefault(name, node).partitions[row["PartitionName"]] = limit
+    return found
+
+
+def by_pool(cluster: Cluster, every: Mapping[str, Node]) -> dict[str, list[Node]]:
+    """A pool without host names has the nodes of its partitions that no other has, and that fit it best."""
+    found = dict(every)
     pools = {
         name: [found.pop(host) for host in named(cluster, pool) if host in found]
         for name, pool in cluster.pools.items()
@@ -108,4 +114,4 @@ def state(cluster: Cluster, pool: Pool, own: list[Node]) -> PoolState:
         for node in own
         if _WELL.fullmatch(node.state) and any(map(node.partitions.get, pool.partitions)) and _fits(cluster, pool, node)
     ]
-    return PoolState(tuple(_free(pool, node) for node in well), len(own) - len(well))
+    return PoolState.of({node.name: _free(pool, node) for node in well}, (node.name for node in own))
