@@ -19,7 +19,7 @@ class Mismatch:
 
     @property
     def particulars(self) -> str:
-        which = self.gpus and f"GPU{'s' * (len(self.gpus) > 1)} {listed(self.gpus, most=16)}"
+        which = f"GPU{'s' * (len(self.gpus) > 1)} {listed(self.gpus, most=16)}" if self.gpus else ""
         return ": ".join(filter(None, [which, self.detail]))
 
     def __str__(self) -> str:

@@ -1,7 +1,7 @@
 """A node's report against its pool. Pure, and shared with the daemon. What a report does not know is no mismatch."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from fabricgen.agent.health import faults
@@ -57,6 +57,10 @@ class Pools:
                 for host in hosts:
                     self._by_host.setdefault(short(host), []).append((host.lower(), pool))
 
+    @property
+    def all_named(self) -> bool:
+        return not self._unnamed
+
     def naming(self, node: str, cluster: str | None = None) -> list[Pool]:
         """The pools whose hosts include the node. Domains count only where both names have one."""
         near = [one for one in self._by_host.get(short(node), ()) if cluster in (None, one[1].cluster)]
@@ -72,8 +76,8 @@ class Pools:
             near = [pool for pool in near if pool.gpu] or near
         if len(near) < 2:
             return near
-        distances = [_distance(mismatches(report, pool, self.catalog)) for pool in near]
-        return [pool for pool, distance in zip(near, distances, strict=True) if distance == min(distances)]
+        distances = [distance(mismatches(report, pool, self.catalog)) for pool in near]
+        return [pool for pool, far in zip(near, distances, strict=True) if far == min(distances)]
 
     def of(self, report: Report) -> Pool | None:
         """None if no pool could have the node, or if several could."""
@@ -81,7 +85,7 @@ class Pools:
         return found[0] if len(found) == 1 else None
 
 
-def _distance(found: list[Mismatch]) -> list[bool]:
+def distance(found: Iterable[Mismatch]) -> list[bool]:
     """What is hardest to change tells most."""
     kinds = {one.rule for one in found}
     order = (rules.MODEL, rules.MEMORY, rules.GPU_COUNT, rules.SHARING, rules.FIRMWARE, rules.DRIVER, rules.POWER_CAP)
@@ -158,7 +162,7 @@ def _mixed(pool: Pool) -> dict[str, int]:
 
 def _mixed_layout(gpus: list[Gpu], pool: Pool) -> Verdicts:
     layouts = [{} if gpu.mig.enabled is False else gpu.mig.layout for gpu in gpus]
-    found = sum(map(Counter, layouts), Counter[str]())
+    found = sum((Counter(layout or {}) for layout in layouts), Counter[str]())
     if None in layouts:
         yield Unknown("the MIG profiles")
     elif found != Counter(_mixed(pool)):

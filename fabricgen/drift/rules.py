@@ -1,4 +1,4 @@
-"""One rule for each kind of drift. All are warnings, so that the spec can waive them."""
+"""One rule for each kind of drift. Drift is a warning, so that the spec can waive it."""
 
 from fabricgen.diagnostics import Rule
 
@@ -69,8 +69,7 @@ UNHEALTHY = Rule(
     "warning",
     "A node or one of its GPUs is unfit for jobs",
     "Its report shows no driver, a GPU off the bus, uncorrectable memory errors, a pending or failed repair or a "
-    "hardware slowdown; or its cluster has it down, or offers fewer of its GPUs than it has. A node that an "
-    "administrator has drained or cordoned is no drift.",
+    "hardware slowdown; or its cluster has it down, or has marked some of its GPUs unhealthy.",
 )
 GPU_LINK = Rule(
     "FG2611",
@@ -112,3 +111,52 @@ MEMBERSHIP = Rule(
     "A node is not in its pool's partitions, or lacks its labels",
     "The spec names the host, and the cluster has it, but jobs for its pool do not reach it, or those for another do.",
 )
+RESTING = Rule(
+    "FG2617",
+    "note",
+    "A node takes no jobs for now",
+    "It is drained or cordoned, or has not answered its scheduler lately. That is everyday work, and no drift.",
+)
+NOT_COMPARED = Rule(
+    "FG2620",
+    "note",
+    "There is no evidence on a part of the spec",
+    "Drift there would go unseen. `fabricgen drift --help` lists what can be given as evidence.",
+)
+STALE = Rule(
+    "FG2621",
+    "note",
+    "A node's report is old",
+    "It is compared all the same, but shows the node as it was more than 15 minutes ago. Its agent may have stopped.",
+)
+NOT_ASKED = Rule(
+    "FG2622",
+    "error",
+    "A cluster or the daemon could not be asked",
+    "Everything else is still compared, and `drift` exits with 2.",
+)
+UNRECOGNISED = Rule(
+    "FG2623",
+    "error",
+    "A file is no evidence, or does not say whose it is",
+    "`drift` reads nodes' reports, Kubernetes' nodes and queues, and Slurm's nodes, accounts and QOS. `--cluster`, "
+    "`--pool` and `--node` say whose a file is, and so does a file or folder that is named after a cluster or host.",
+)
+
+_CORRECT = "or correct the spec"
+HELP = {
+    MISSING_NODE: f"bring them back, {_CORRECT}",
+    EXTRA_NODE: "add them to a pool, or take them out of the cluster",
+    GPU_COUNT: "look for a failed GPU with `nvidia-smi` or `amd-smi`, or give these nodes a pool of their own",
+    MODEL: "correct `gpu`, or give these nodes a pool of their own",
+    MEMORY: "correct the class's `model` or `memory`, or give these nodes a pool of their own",
+    DRIVER: f"install the pinned driver, {_CORRECT}",
+    FIRMWARE: f"install the pinned firmware, {_CORRECT}",
+    SHARING: f"split the GPUs as the spec says, {_CORRECT}",
+    POWER_CAP: f"set the cap again, {_CORRECT}",
+    UNHEALTHY: "drain the node, and reset or repair it",
+    GPU_LINK: "drain the node, and reset or reseat the GPU; waive this if it is wired so",
+    MEMBERSHIP: f"apply the generated output again, {_CORRECT}",
+    RESTING: "resume or uncordon them when the work is done",
+}
+"""For the findings on nodes."""
