@@ -1,10 +1,12 @@
 """The forecast as tables, which the terminal and the page both show, and the page's charts."""
 
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 
 from fabricgen.capacity.figures import percent, time
 from fabricgen.diagnostics import listed
+from fabricgen.planning import months
 from fabricgen.planning.demand import EXPECTED
 from fabricgen.planning.forecast import Data
 from fabricgen.planning.upkeep import CONFIDENCE
@@ -39,8 +41,8 @@ def _when(order: Data, today: str) -> str:
     return first if order["order_by"] == order["latest"] else f"{first}; at a push {order['latest']}"
 
 
-def orders(data: Data) -> Table:
-    rows = [
+def _orders(data: Data, expected: bool) -> list[tuple[str | int, ...]]:
+    return [
         (
             name,
             scenario,
@@ -53,18 +55,22 @@ def orders(data: Data) -> Table:
         )
         for name, one in data["classes"].items()
         for scenario, figures in one["scenarios"].items()
+        if (scenario == EXPECTED) == expected
         for order in figures["orders"]
     ]
-    notes = [
-        "These fall due within 12 months. Each covers three months of need."
-        if rows
-        else "No forecast calls for an order within 12 months."
-    ]
-    unsure = [name for name, one in data["classes"].items() if len(set(one["lead_days"])) > 1]
-    if unsure := [name for name in unsure if any(row[0] == name for row in rows)]:
-        notes.append(f"With no lead_time for {listed(unsure)}, dates allow 28 weeks, and 12 at a push.")
+
+
+def orders(data: Data) -> tuple[Table, Table]:
+    """As expected, and in the other scenarios."""
     header = ("Class", "Scenario", "Order", "Nodes", "GPUs", f"Price ({data['currency']})", "Needed", "Arrives")
-    return Table("Orders", header, rows, notes)
+    rows, others = _orders(data, True), _orders(data, False)
+    told = any(one["scenarios"] for one in data["classes"].values())
+    notes = ["Each covers three months of need." if rows else "None falls due." if told else "The demand is unknown."]
+    ordered = {row[0] for row in (*rows, *others)}
+    if unsure := [name for name, one in data["classes"].items() if name in ordered and len(set(one["lead_days"])) > 1]:
+        notes.append(f"With no lead_time for {listed(unsure)}, dates allow 28 weeks, and 12 at a push.")
+    first = Table("Orders to place within 12 months, as expected", header, rows, notes if data["classes"] else ())
+    return first, Table("Orders in the other scenarios", header, others)
 
 
 def _range(between: Data | None) -> str:
@@ -81,8 +87,8 @@ def sourcing(data: Data) -> Table:
         costs = one["hour_of_use"].values()
         rows.append((name, *map(_money, costs), one["cheapest"] or "?", *map(_range, one["cheaper_between"].values())))
         paybacks = [
-            f"against {way} {'never' if months is None else f'in {months:,g} months'}"
-            for way, months in one["payback_months"].items()
+            f"against {way} {'never' if after is None else f'in {after:,g} months'}"
+            for way, after in one["payback_months"].items()
         ]
         notes += [f"{name}: {one['working']}."] if any(costs) else []
         notes += [f"{name}: buying pays back {listed(paybacks)}."] if paybacks else []
@@ -131,19 +137,20 @@ def missing(data: Data) -> Table:
 
 
 def tables(data: Data) -> list[Table]:
-    found = (part(data) for part in (demand, orders, sourcing, spares, checkpoints, missing))
+    found = (demand(data), *orders(data), sourcing(data), spares(data), checkpoints(data), missing(data))
     return [table for table in found if table.rows or table.notes]
 
 
 def _charts(data: Data) -> Iterator[str]:
     for name, one in data["classes"].items():
         if one["scenarios"]:
-            past = dict(list(one["history"].items())[-12:])
+            year = [months.name(months.after(date.fromisoformat(data["today"]), back)) for back in range(-12, 0)]
+            past = {month: one["history"].get(month) for month in year if month >= min(one["history"], default="9999")}
             gap: list[float | None] = [None] * len(past)
             series = {scenario: gap + figures["needed_gpus"] for scenario, figures in one["scenarios"].items()}
             if past:
-                series["past, by the same rule"] = [
-                    *(gpus / data["utilization"] for gpus in past.values()),
+                series["past"] = [
+                    *(gpus and gpus / data["utilization"] for gpus in past.values()),
                     *[None] * 12,
                 ]
             series["in the fabric today"] = [one["gpus"]] * (len(past) + 12)
@@ -172,9 +179,10 @@ def page(data: Data) -> str:
         ("First order", ("none" if expected else "unknown") if first is None else max(first, data["today"])),
     ]
     unknown = [name for name, one in data["classes"].items() if not one["scenarios"]]
+    lead, _ = orders(data)
     return frame.page(
         f"The next 12 months of {data['name']}",
-        [orders(data), *_charts(data), *(table for table in tables(data) if table.title != "Orders")],
+        [lead, *_charts(data), *(table for table in tables(data) if table != lead)],
         intro=f"From {data['today']}. A ? is unknown.",
         warnings=[f"Nothing tells the demand for {listed(unknown)}."] if unknown else [],
         figures=figures,

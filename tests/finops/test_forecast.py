@@ -10,7 +10,7 @@ from fabricgen.planning.upkeep import spares_for
 from fabricgen.spec.models.planning import ClassPlan
 from tests.finops.support import LAB, data, run
 from tests.plan.support import edited
-from tests.support import cli, compiled, example_specs, spec_path
+from tests.support import ROOT, cli, compiled, example_specs, spec_path
 
 PLAN = "planning.gpu_classes.h100"
 
@@ -157,3 +157,10 @@ def test_a_name_stays_text_in_the_page(tmp_path):
     assert "&lt;script&gt;" in out
     assert "<script>" not in out
     assert "<svg" in out
+
+
+def test_the_manuals_examples_make_a_fully_priced_spec(tmp_path):
+    blocks = [(ROOT / f"docs/{page}.md").read_text().split("```")[1][4:] for page in ("cost", "forecast")]
+    (tmp_path / "spec.yaml").write_text("fabricgen: 1\nname: lab\n" + "".join(blocks))
+    assert cli("cost", tmp_path / "spec.yaml", "--format", "json").json["budget"]["status"] == "within"
+    assert cli("forecast", tmp_path / "spec.yaml", "--format", "json").json["classes"]["h100"]["missing"] == []
