@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from importlib import resources
@@ -14,6 +14,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from fabricgen.diagnostics import closest, quoted
 from fabricgen.spec import hostlist, units
+from fabricgen.spec.dates import day, instant
 from fabricgen.spec.tree import Blank
 from fabricgen.spec.units import Invalid
 
@@ -77,7 +78,7 @@ def _decimal(text: str, low: float, high: float, whole: bool) -> Decimal:
         raise Invalid(f"{quoted(text)} is not {noun}", "write digits alone" + ("" if whole else ", as in `1.25`"))
     if "," in text and not whole and "." not in text:
         raise Invalid(f"{quoted(text)} is ambiguous", "leave the comma out, or write a point for decimals")
-    value = Decimal(text.replace(",", "").replace("_", ""))
+    value = Decimal(units.digits(text))
     if whole and value != value.to_integral_value():
         raise Invalid(f"{quoted(text)} is not {noun}", "round it")
     if not low <= float(value) <= high:
@@ -109,9 +110,10 @@ def _quantity(kind: units.Kind, cast: Callable[[Any], float], zero: bool = False
         return value
 
     bare = "" in kind.units
+    term = rf"({units.NUMBER}\s*[^\s0-9.,+-]{'*' if bare else '+'}\s*)"
     schema = {
         "type": ["string", "integer"] if bare else "string",
-        "pattern": rf"^({units.NUMBER}\s*[^\s0-9.,+-]{'*' if bare else '+'}\s*){'+' if kind.compound else ''}$",
+        "pattern": f"^({term}+|{units.CLOCK}|{units.ISO_PERIOD})$" if kind.compound else f"^{term}$",
         "examples": [kind.example],
     }
     return Scalar(kind.noun, read, schema, lru_cache(4096)(kind.format))
@@ -156,25 +158,6 @@ def _currency(text: str) -> str:
     return text.strip().upper()
 
 
-def _date(text: str) -> date:
-    if match := re.fullmatch(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})", text.strip()):
-        try:
-            return date(*map(int, match.groups()))
-        except ValueError:
-            raise Invalid(f"there is no day {quoted(text)}", "write year-month-day, as in `2031-06-30`") from None
-    raise Invalid(f"{quoted(text)} is not a date that reads one way", "write year-month-day, as in `2031-06-30`")
-
-
-def instant(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text.strip().upper())
-    except ValueError:
-        moment = None
-    if moment is None or moment.tzinfo is None or not 1970 <= moment.year < 9999:
-        raise Invalid(f"{quoted(text)} is not a time with a zone", "write it as in `2031-06-30T18:00:00Z`")
-    return moment.astimezone(UTC)
-
-
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
@@ -202,7 +185,7 @@ def _address(text: str) -> str:
     return text
 
 
-_HOURS = r"([01]?[0-9]|2[0-4]):([0-5][0-9]) ?- ?([01]?[0-9]|2[0-4]):([0-5][0-9])"
+_HOURS = r"([01]?[0-9]|2[0-4]):([0-5][0-9])\s?(?:[-\u2013\u2014]|to)\s?([01]?[0-9]|2[0-4]):([0-5][0-9])"
 
 
 def _hours(text: str) -> tuple[int, int]:
@@ -223,10 +206,7 @@ _STRING = {"type": "string"}
 _TEXT_OR_NULL = {"type": ["string", "number", "boolean", "null"]}
 _FLAG = {"anyOf": [{"type": "boolean"}, {"type": "string", "pattern": "^(true|false|yes|no|on|off|True|False)$"}]}
 _COUNTRY = {"anyOf": [{"type": "string", "pattern": "^[A-Za-z]{2}$"}, {"const": False}]}
-_DATE = {
-    "pattern": "^[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}$",
-    "not": {"type": ["object", "array", "number", "boolean", "null"]},
-}
+_DATE = {"not": {"type": ["object", "array", "boolean", "null"]}}
 
 Text = Annotated[str, Scalar("text", _text, _ANY_TEXT)]
 AnyText = Annotated[str, Scalar("text", str, _TEXT_OR_NULL, blank="")]
@@ -254,8 +234,8 @@ Count = Annotated[int, _quantity(units.COUNT, round)]
 Country = Annotated[str, Scalar("a country code", _country, _COUNTRY)]
 Currency = Annotated[str, Scalar("a currency code", _currency, {**_STRING, "pattern": "^[A-Za-z]{3}$"})]
 TimeZone = Annotated[str, Scalar("a time zone", _time_zone, _STRING)]
-Date = Annotated[date, Scalar("a date", _date, _DATE, date.isoformat)]
-Instant = Annotated[datetime, Scalar("a time", instant, {"not": _DATE["not"]}, datetime.isoformat)]
+Date = Annotated[date, Scalar("a date", day, _DATE, date.isoformat)]
+Instant = Annotated[datetime, Scalar("a time", instant, _DATE, datetime.isoformat)]
 Cidr = Annotated[Network, Scalar("an address range", _cidr, {**_STRING, "pattern": "^[0-9a-fA-F:.]+/[0-9.]+$"}, str)]
 Address = Annotated[str, Scalar("an address", _address, _STRING)]
 Hours = Annotated[

@@ -16,15 +16,33 @@ class Invalid(ValueError):
         self.message, self.help = message, help
 
 
-_NUMBER = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*)(?:\.[0-9]+)?|\.[0-9]+"
+_GROUPING = ",' \u2019\xa0\u2009\u202f"
+_NUMBER = rf"(?:[1-9][0-9]{{0,2}}(?:[{_GROUPING}][0-9]{{3}})+(?![0-9])|[0-9]+(?:_[0-9]+)*)(?:\.[0-9]+)?|\.[0-9]+"
 NUMBER = rf"(?:{_NUMBER})(?:[eE][+-]?[0-9]{{1,2}})?"
 _TERM = re.compile(rf"({NUMBER})\s*([^\s0-9.,+-]*)\s*")
+CLOCK = "(?:([0-9]+)-)?([0-9]+):([0-5][0-9]):([0-5][0-9])"
+"""A duration as Slurm writes it."""
+ISO_PERIOD = "P(?=T?[0-9])(?:([0-9]+)D)?(?:T(?=[0-9])(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+)S)?)?"
+_UNGROUPED = dict.fromkeys(map(ord, f"{_GROUPING}_"))
 _LONGEST = 60
 
 
+def digits(text: str) -> str:
+    """Text that matches `NUMBER`, without the marks between its thousands."""
+    return text.translate(_UNGROUPED)
+
+
 def number(text: str) -> Fraction:
-    """The value of text that matches `NUMBER`."""
-    return Fraction(text.replace(",", "").replace("_", ""))
+    return Fraction(digits(text))
+
+
+def _clock_seconds(text: str) -> Fraction | None:
+    if found := re.fullmatch(CLOCK, text) or re.fullmatch(ISO_PERIOD, text):
+        return Fraction(sum(int(n) * each for n, each in zip(found.groups("0"), (86400, 3600, 60, 1), strict=True)))
+    if re.fullmatch("[0-9]+:[0-9]+", text):
+        why = "it could be hours and minutes, or minutes and seconds"
+        raise Invalid(f"{quoted(text)} is ambiguous: {why}", "give units, as in `1h30m`")
+    return None
 
 
 @dataclass(frozen=True)
@@ -41,9 +59,12 @@ class Kind:
     """Matches the units that, unless spelt exactly as above, could mean two things."""
     ambiguity: str = ""
     compound: bool = False
+    """Whether it is a duration: several terms add up, and it may be written as on a clock."""
 
     def parse(self, text: str) -> Fraction:
         text = text.strip()
+        if self.compound and len(text) <= _LONGEST and (seconds := _clock_seconds(text)) is not None:
+            return seconds
         terms = list(_TERM.finditer(text)) if len(text) <= _LONGEST else []
         if "".join(term[0] for term in terms) != text or not terms or (len(terms) > 1 and not self.compound):
             if text.startswith("-"):
