@@ -39,7 +39,7 @@ def compare(fabric: Fabric, policy: Policy, evidence: Evidence, now: datetime) -
     _reports(fabric, latest, pools, homes, now, out)
     links.compare(fabric, latest, out)
     if evidence.skipped:
-        text = f"not recognised as evidence: {listed(map(quoted, evidence.skipped), most=4)}"
+        text = f"not recognised as evidence: {listed(evidence.skipped, most=4)}"
         out.not_compared.append(Remark("files", (), text))
     out.close()
     return out
@@ -122,7 +122,7 @@ def _coverage(pool: Pool, own: list[Reported], hosts: Sequence[str] | None, now:
         text = f"{hosts_text(times)}: last heard {max(times.values()):%Y-%m-%d %H:%M} UTC"
         out.stale.append(Remark(pool.id, pool.path, text + " or before" * (len(set(times.values())) > 1)))
     if undated := [one.name for one in own if one.report.time is None]:
-        text = f"the age of {listed(map(quoted, undated), most=4)}: a vendor's output has no time with a zone"
+        text = f"the age of {listed(undated, most=4)}: a vendor's output has no time with a zone"
         out.not_compared.append(Remark(pool.id, pool.path, text))
     silent = [host for host in hosts or () if short(host) not in heard]
     if pool.gpu and (silent or (hosts is None and len(heard) < pool.nodes)):
