@@ -1,4 +1,4 @@
-"""Reads the JSON of amd-smi's `static`, `metric`, `list`, `bad-pages` and `version`, whose keys vary with ROCm."""
+"""Reads the JSON of amd-smi's commands, whose keys vary with the release of ROCm."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -98,6 +98,13 @@ def _serial(value: object) -> str | None:
     return None if re.fullmatch("(0x)?0*", str(value)) else label(value)
 
 
+def _firmware(entry: Entry) -> dict[str, str]:
+    listed = entry["fw_list"] if isinstance(entry.get("fw_list"), list) else []
+    parts = [(one.get("fw_id", one.get("fw_name")), one.get("fw_version")) for one in listed if isinstance(one, dict)]
+    parts.append(("vbios", _at(entry, "vbios.version", "ifwi.version", "vbios.part_number", "ifwi.part_number")))
+    return {name.lower(): version for part, text in parts if (name := label(part)) and (version := label(text))}
+
+
 def _gpu(parts: list[Entry]) -> Gpu:
     """The first partition speaks for the card. ROCm releases differ on whose memory it then gives, so that is left."""
 
@@ -110,7 +117,6 @@ def _gpu(parts: list[Entry]) -> Gpu:
     throttled = {"THROTTLED": ("throttled",), "UNTHROTTLED": ()}.get(str(at("power.throttle_status")))
     pending, unreserved = _pages(parts[0].get("pending")), _pages(parts[0].get("un_res"))
     worn = {"true": True, "false": False}.get(str(at("ras.bad_page_threshold_exceeded")).lower())
-    vbios = label(at("vbios.version", "ifwi.version", "vbios.part_number", "ifwi.part_number"))
     return Gpu(
         index=count(parts[0]["gpu"]) or 0,
         vendor="amd",
@@ -121,7 +127,7 @@ def _gpu(parts: list[Entry]) -> Gpu:
         memory_bytes=size(at("vram.size", "vram.vram_size_mb", "mem_usage.total_vram")) or None if whole else None,
         memory_used_bytes=size(at("mem_usage.used_vram")) if whole else None,
         utilization=share(at("usage.gfx_activity", "usage.gfx_usage")),
-        firmware={"vbios": vbios} if vbios else {},
+        firmware=_firmware(parts[0]),
         partition=mode,
         nvlink=NvLink(
             errors=count(at("ecc_blocks.XGMI_WAFL.uncorrectable_count", "ecc_block.XGMI_WAFL.uncorrectable"))

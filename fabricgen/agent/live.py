@@ -12,7 +12,7 @@ from fabricgen.agent.saved import documents
 from fabricgen.agent.watched import Runner
 from fabricgen.diagnostics import CannotRun
 
-_AMD_COMMANDS = ("static", "metric", "list", "bad-pages", "version")
+_AMD_COMMANDS = ("static", "metric", "list", "firmware", "bad-pages", "version")
 _ROCM = "/opt/rocm/bin"
 
 

@@ -4,11 +4,12 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from fabricgen.agent import metrics
 from fabricgen.agent.health import faults
 from fabricgen.agent.report import Report
-from fabricgen.diagnostics import CannotRun
+from fabricgen.diagnostics import CannotRun, plural
 
 LONGEST_PAUSE = 60.0
 
@@ -18,15 +19,21 @@ def pause_after(failures: int, asked: float = 0) -> float:
     return max(min(asked, 5 * LONGEST_PAUSE), min(2.0 ** min(failures, 10), LONGEST_PAUSE) * random.uniform(0.5, 1))
 
 
-class Agent:
-    """`send` raises `CannotRun`. `log` hears of changes only."""
+class Uplink(NamedTuple):
+    """Both raise `CannotRun`. `attest` gives a line for the log if it answered a challenge."""
 
-    def __init__(
-        self, read: Callable[[], Report], send: Callable[[Report], None] | None, log: Callable[[str], None]
-    ) -> None:
-        self._read, self._send, self._log = read, send, log
+    send: Callable[[Report], object]
+    attest: Callable[[Report], str | None] = lambda report: None
+
+
+class Agent:
+    """`log` hears of changes only."""
+
+    def __init__(self, read: Callable[[], Report], uplink: Uplink | None, log: Callable[[str], None]) -> None:
+        self._read, self._uplink, self._log = read, uplink, log
+        self._said: dict[str, str] = {}
         self._latest: Report | None = None
-        self._delivered = 0.0 if send else None
+        self._delivered = 0.0 if uplink else None
         self._fresh, self.stopping = threading.Event(), threading.Event()
 
     def answer(self, path: str) -> tuple[int, str]:
@@ -39,41 +46,49 @@ class Agent:
         # A container keeps the libraries that it started with, so after a new driver only a restart helps.
         return (503, "no driver answers\n") if report.source == "none" else (200, "ok\n")
 
+    def _say(self, topic: str, text: str | None) -> None:
+        if text and text != self._said.get(topic):
+            self._said[topic] = text
+            self._log(text)
+
     def run(self, interval: float) -> None:
         """Until `stopping` is set, or a signal raises."""
-        if self._send:
-            threading.Thread(target=self._deliver, args=[self._send], daemon=True).start()
-        said = None
+        if self._uplink:
+            threading.Thread(target=self._deliver, args=[self._uplink], daemon=True).start()
         try:
             while not self.stopping.is_set():
                 start = time.monotonic()
-                self._latest = self._read()
+                self._latest = report = self._read()
                 self._fresh.set()
-                if (now := "; ".join(map(str, faults(self._latest)))) != said:
-                    self._log(f"unfit: {now}" if now else "the GPUs are fit")
-                said = now
+                unfit = "; ".join(map(str, faults(report)))
+                self._say("fitness", f"unfit: {unfit}" if unfit else f"{plural(len(report.gpus), 'GPU')}, and no fault")
                 self.stopping.wait(max(start + interval - time.monotonic(), interval / 10))
         finally:
             self.stopping.set()
             self._fresh.set()
 
-    def _deliver(self, send: Callable[[Report], None]) -> None:
-        """Only the newest report is ever sent: an old one would mislead."""
-        failures, said = 0, None
+    def _deliver(self, uplink: Uplink) -> None:
+        """Only the newest report is sent. This thread must outlive any fault, or the node would fall silent."""
+        failures = 0
         while self._fresh.wait() and not self.stopping.is_set():
             self._fresh.clear()
-            assert self._latest
+            report = self._latest
+            assert report
             try:
-                send(self._latest)
-            except Exception as error:  # This thread must outlive any fault, or the node would fall silent.
+                uplink.send(report)
+            except Exception as error:
                 failures += 1
-                now = f"{error if isinstance(error, CannotRun) else repr(error)}; trying again"
-                pause = pause_after(failures, getattr(error, "retry_after", 0))
-            else:
-                failures, now, pause, self._delivered = 0, "the daemon takes the reports", 0, time.time()
-            if now != said:
-                self._log(now)
-            said = now
-            if failures:
-                self.stopping.wait(pause)
+                self._say("delivery", f"{_why(error)}; trying again")
+                self.stopping.wait(pause_after(failures, getattr(error, "retry_after", 0)))
                 self._fresh.set()
+                continue
+            failures, self._delivered = 0, time.time()
+            self._say("delivery", "the daemon takes the reports")
+            try:
+                self._say("attestation", uplink.attest(report))
+            except Exception as error:
+                self._say("attestation", _why(error))
+
+
+def _why(error: Exception) -> str:
+    return str(error) if isinstance(error, CannotRun) else repr(error)

@@ -128,7 +128,7 @@ class Gpu(Part):
     memory_used_bytes: Count | None = None
     utilization: Share | None = None
     firmware: dict[Label, Label] = {}
-    """Versions by part: `vbios`, `inforom`, `gsp`."""
+    """Versions by part: `vbios`, NVIDIA's `inforom` and `gsp`, and those that amd-smi lists."""
     mig: Mig = Mig()
     partition: Label | None = None
     """AMD's compute mode, such as `spx` or `cpx`."""

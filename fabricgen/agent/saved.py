@@ -18,8 +18,8 @@ UNREADABLE = Rule(
     "error",
     "A node's report cannot be read",
     "A report is the output of `fabricgen agent --format json`, of `nvidia-smi -q -x`, or of amd-smi's `static`, "
-    "`metric`, `list`, `bad-pages` and `version` with `--json`. It describes one node. Only amd-smi's outputs merge, "
-    "from several files or one after another in one file.",
+    "`metric`, `list`, `firmware`, `bad-pages` and `version` with `--json`. It describes one node. Only amd-smi's "
+    "outputs merge, from several files or one after another in one file.",
 )
 
 _HELP = "save all that `nvidia-smi -q -x`, `amd-smi static --json` or `fabricgen agent --format json` prints"

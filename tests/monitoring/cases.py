@@ -165,6 +165,13 @@ CASES = [
         (9, 12, 30),
         DRAIN,
     ),
+    Case("NodeUnfit", {nvidia("fabricgen_agent_fault", more=', reason="lost"'): "_x10 1+0x9 stale"}, (11, 15, 25), GPU),
+    Case(
+        "AgentNotHeard",
+        {'fabricgen_agent_delivery_timestamp_seconds{node="g1"}': "0+60x9 540+0x19 1800+60x20"},
+        (17, 25, 35),
+        {"node": "g1"},
+    ),
     Case(
         "GpuMissing",
         {nvidia("DCGM_FI_DEV_GPU_UTIL"): "9" + ALWAYS, nvidia("DCGM_FI_DEV_GPU_UTIL", 1): "9+0x9 stale _x19 9+0x20"},

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from fabricgen.agent import metrics
 from fabricgen.targets.kubernetes.exporters import AMD_METRICS
 from fabricgen.targets.monitoring.rules import TOPICS, written
 from fabricgen.verify import monitoring
@@ -157,7 +158,8 @@ def test_every_metric_is_one_that_is_emitted(out):
     exec((out / "monitoring/fabricgen_steps.py").read_text("utf-8"), helper)
     steps = set(re.findall(r"(?m)^(\w+)\{", helper["Steps"]("llm").text()))
     recorded = {rule["record"] for rule in every if "record" in rule}
-    assert used - (dcgm & known) - AMD_METRICS.keys() - slurm - steps - recorded == OTHERS
+    agent = {metrics.PREFIX + name for name in metrics.HELP}
+    assert used - (dcgm & known) - AMD_METRICS.keys() - slurm - steps - agent - recorded == OTHERS
     assert recorded <= used
 
 

@@ -61,7 +61,8 @@ def add(commands: Any) -> None:
     ).reports()
     saved = "read the saved output of `nvidia-smi -q -x`, or of amd-smi with --json, whose several files merge"
     agent.path("--from", "FILE", saved, dest="files", action="extend", nargs="+", default=[])
-    agent.add("--node", type=_name, metavar="NAME", help="its name in its scheduler (default: the short host name)")
+    node = "its name in its scheduler (default: the short host name, or with --server that in its certificate)"
+    agent.add("--node", type=_name, metavar="NAME", help=node)
     agent.add("--cluster", type=_name, metavar="NAME", help="its cluster in the spec")
     probe = "time a link to HOST, by TCP with a port and by ping without; may be repeated"
     agent.add("--probe", type=_probe, action="append", default=[], metavar="LINK=HOST[:PORT]", help=probe)
@@ -71,5 +72,8 @@ def add(commands: Any) -> None:
     agent.path("--cert", "FILE", "the node's certificate, read afresh for each report")
     agent.path("--key", "FILE", "its key (default: in the certificate's file)")
     agent.path("--ca", "FILE", "the authority of the daemon's certificate (default: the system's)")
+    agent.path("--attest-key", "FILE", "answer the daemon's challenges with this key, which is made if it is not there")
+    agent.add("--attest-tpm", action="store_true", help="answer them with the TPM, through tpm2-tools")
+    agent.add("--attest-gpus", metavar="COMMAND", help="add to each answer the evidence that this command prints")
     agent.add("--interval", type=_seconds, default=30.0, metavar="TIME", help="between reports (default: 30s)")
     agent.add("--once", action="store_true", help="with --server: send one report, print it and stop")

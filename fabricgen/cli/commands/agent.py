@@ -10,10 +10,11 @@ from fabricgen.agent import metrics, probes, saved
 from fabricgen.agent.client import Client
 from fabricgen.agent.health import faults
 from fabricgen.agent.live import Machine
-from fabricgen.agent.loop import Agent
+from fabricgen.agent.loop import Agent, Uplink
 from fabricgen.agent.report import Gpu, Report
 from fabricgen.cli import loading
 from fabricgen.cli.console import paint, print_json, print_table, printable, tell
+from fabricgen.cli.extras import needing
 from fabricgen.diagnostics import CannotRun, plural, quoted
 from fabricgen.spec.tree import Unreadable
 
@@ -22,15 +23,17 @@ _UNKNOWN = "?"
 
 def run(args: Namespace) -> int:
     _check(args)
-    read, send = _reader(args), _sender(args)
+    read, uplink = _reader(args), _uplink(args)
     try:
-        if args.once or not (args.listen or send):
+        if args.once or not (args.listen or uplink):
             report = read()
             print_json(report.to_data()) if args.format == "json" else _print(report)
-            if send:
-                send(report)
+            if uplink:
+                uplink.send(report)
+                if verdict := uplink.attest(report):
+                    tell(f"fabricgen: {verdict}")
             return 0
-        agent = Agent(read, send, lambda text: tell(f"fabricgen: {text}"))
+        agent = Agent(read, uplink, lambda text: tell(f"fabricgen: {text}"))
         with ExitStack() as stack:
             if args.listen:
                 port = stack.enter_context(metrics.serving(args.listen[0], args.listen[1], agent.answer))
@@ -44,8 +47,8 @@ def run(args: Namespace) -> int:
 def _check(args: Namespace) -> None:
     if args.server and not args.cert:
         raise CannotRun("--server needs --cert: the daemon knows a node by its certificate")
-    if not args.server and (args.cert or args.key or args.ca):
-        raise CannotRun("--cert, --key and --ca are for --server")
+    if not args.server and any([args.cert, args.key, args.ca, args.attest_key, args.attest_tpm, args.attest_gpus]):
+        raise CannotRun("the flags for certificates and attestation need --server")
     if args.once and args.listen:
         raise CannotRun("--once would stop before --listen could serve anything")
     links = [link for link, _ in args.probe]
@@ -59,12 +62,12 @@ def _reader(args: Namespace) -> Callable[[], Report]:
     def read() -> Report:
         links, problems = probes.probe_all(dict(args.probe))
         report = machine.read() if machine else saved.read(*args.files)
-        # A saved file may be another node's, and of any age, unless this node passes it on as its own.
-        own = machine or args.server or args.listen
+        # A saved file may be another node's, and of any age. The daemon takes the name from the certificate.
+        host = socket.gethostname().partition(".")[0] if machine and not args.server else None
         update = {
-            "node": args.node or report.node or (socket.gethostname().partition(".")[0] or None if own else None),
+            "node": args.node or report.node or host or None,
             "cluster": args.cluster or report.cluster,
-            "time": report.time or (_time(args) if own else None),
+            "time": report.time or (_time(args) if machine or args.server or args.listen else None),
             "links": report.links | links,
             "problems": (*report.problems, *problems),
         }
@@ -79,15 +82,17 @@ def _time(args: Namespace) -> datetime:
     return datetime.fromtimestamp(min(written), UTC) if written else datetime.now(UTC)
 
 
-def _sender(args: Namespace) -> Callable[[Report], None] | None:
+def _uplink(args: Namespace) -> Uplink | None:
     if not args.server:
         return None
     client = Client(args.server, args.cert, args.key, args.ca)
-
-    def send(report: Report) -> None:
-        client.post("/v1/reports", report.to_data())
-
-    return send
+    uplink = Uplink(lambda report: client.post("/v1/reports", report.to_data()))
+    if not (args.attest_key or args.attest_tpm or args.attest_gpus):
+        return uplink
+    with needing("agent"):
+        from fabricgen.agent import attest
+    options = attest.Options.of(args.attest_key, args.attest_tpm, args.attest_gpus)
+    return uplink._replace(attest=lambda report: attest.answer(client, report, options) if options else None)
 
 
 def _of(part: float | None, whole: float | None, unit: str = "", scale: float = 1) -> str:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import shlex
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -45,8 +46,8 @@ def _server(text: str) -> str:
 
 
 def _interval(seconds: float) -> float:
-    if not 1 <= seconds <= 3600:
-        raise Invalid("the agent reports at most each second, and at least each hour", "write it as in `30s`")
+    if not 1 <= seconds <= 120:
+        raise Invalid("this is not from 1 s to 2 min", "write it as in `30s`; a node is silent after five minutes")
     return seconds
 
 
@@ -54,6 +55,17 @@ def _image(text: str) -> str:
     if not re.fullmatch(r"[a-zA-Z0-9\[][\w.:/@\[\]-]*", text, re.ASCII):
         raise Invalid(f"{quoted(text)} does not name an image", "write it as in `registry.example.com/agent:1`")
     return text
+
+
+def _command(text: str) -> str:
+    try:
+        if text.isprintable() and shlex.split(text):
+            return text
+    except ValueError:
+        pass
+    raise Invalid(
+        f"{quoted(text)} is not a command", "write one line, as in `/opt/collect --json`, and close its quotes"
+    )
 
 
 class Agent(Model):
@@ -71,4 +83,7 @@ class Agent(Model):
         "By link and then by site: a host at that end, which the other end's nodes reach over that link. With a port "
         "it is timed by TCP, and without one by ping.",
         {},
+    )
+    gpu_collector: Annotated[str, Scalar("a command", _command, {"type": "string"})] | None = key(
+        "The command that prints a node's evidence, where attestation has a `gpu_verifier`.", None
     )

@@ -8,6 +8,7 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.network.lines import lines_of
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.monitoring import Monitoring
+from fabricgen.targets.agent import deployment
 from fabricgen.targets.base import HEADER, Files, Step, Target
 from fabricgen.targets.kubernetes.exporters import dcgm_csv
 from fabricgen.targets.kubernetes.objects import SERVER_SIDE, thing
@@ -55,9 +56,14 @@ def _cluster(fabric: Fabric, policy: Policy, cluster: Cluster, settings: Monitor
     groups = _groups(f"fabricgen-cluster-{cluster.name}", facts.of_cluster(fabric, policy, cluster))
     files = {"facts.yaml": dump({"groups": groups})}
     if not cluster.on_kubernetes:
-        return files | {"prometheus.yaml": dump(scrapes.slurm(cluster))}
+        return files | {"prometheus.yaml": dump(scrapes.slurm(fabric, cluster))}
     objects = [_rule_object(f"fabricgen-facts-{index}", group, settings.labels) for index, group in enumerate(groups)]
-    objects += scrapes.service_monitors(cluster, settings.labels, scheduler=facts.has_tenant_figures(cluster))
+    objects += scrapes.service_monitors(
+        cluster,
+        settings.labels,
+        scheduler=facts.has_tenant_figures(cluster),
+        agents=bool(deployment.pools(fabric, cluster)),
+    )
     return files | {"objects.yaml": dump(*objects)}
 
 

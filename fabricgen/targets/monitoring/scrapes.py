@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from fabricgen.model.fabric import Cluster
+from fabricgen.model.fabric import Cluster, Fabric
+from fabricgen.targets.agent import deployment
 from fabricgen.targets.kubernetes.objects import thing
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.sites.gateways import End
@@ -17,6 +18,7 @@ BLACKBOX = {
 _NODE_PORT, _BLACKBOX_PORT = 9100, 9115
 _GPU_PORTS = {"nvidia": 9400, "amd": 5000}
 _NODE_LABEL = {"source_labels": ["__address__"], "regex": "(.*):[0-9]+", "target_label": "node"}
+_POD_NODE = {"action": "replace", "sourceLabels": ["__meta_kubernetes_pod_node_name"], "targetLabel": "node"}
 
 
 def _address(host: str, port: int) -> str:
@@ -41,7 +43,7 @@ def _config(jobs: list[Data]) -> Data:
     }
 
 
-def slurm(cluster: Cluster) -> Data:
+def slurm(fabric: Fabric, cluster: Cluster) -> Data:
     """With `honor_labels`, the `cluster` that metrics.sh writes is not renamed for clashing with the target's."""
     pools = nodes.filled(cluster)
     controllers = [name.partition("(")[0] for name in files.controllers(cluster)]
@@ -52,10 +54,16 @@ def slurm(cluster: Cluster) -> Data:
         if pool.gpu_class
     ]
     everyone = [_targets(hosts, _NODE_PORT, cluster=cluster.name)]
+    agents = [
+        _targets(nodes.hosts(pool), fabric.agent.port, cluster=cluster.name)
+        for pool in deployment.pools(fabric, cluster)
+        if fabric.agent and pool.nodes
+    ]
     return _config(
         [
             _job("nodes", cluster.name, everyone, honor_labels=True, relabel_configs=[_NODE_LABEL]),
             _job("gpus", cluster.name, gpus, relabel_configs=[_NODE_LABEL]),
+            _job("agents", cluster.name, agents, relabel_configs=[_NODE_LABEL]),
         ]
     )
 
@@ -80,7 +88,7 @@ def gateway(site: str, host: str, ends: list[End]) -> Data:
     )
 
 
-def service_monitors(cluster: Cluster, labels: Mapping[str, str], *, scheduler: bool) -> list[Data]:
+def service_monitors(cluster: Cluster, labels: Mapping[str, str], *, scheduler: bool, agents: bool) -> list[Data]:
     """The GPU operators make those of their exporters."""
     # Any tenant can make such a service, so it is believed about steps and nothing else.
     only_steps = {"action": "keep", "sourceLabels": ["__name__"], "regex": "fabricgen_(steps|step_seconds)_total"}
@@ -100,16 +108,19 @@ def service_monitors(cluster: Cluster, labels: Mapping[str, str], *, scheduler: 
         )
     elif scheduler:
         wanted |= {name: ({"app": name}, {"port": "metrics"}) for name in ("volcano-controller", "volcano-scheduler")}
+    if agents:
+        wanted["agents"] = (deployment.LABELS, {"port": "metrics", "relabelings": [_POD_NODE]})
     found = []
     for name, (selector, endpoint) in wanted.items():
         own = {"cluster": cluster.name, "job": f"fabricgen-{name}"}
         relabelings = [{"action": "replace", "targetLabel": key, "replacement": text} for key, text in own.items()]
         # Prometheus sends its token to Kueue, so no tenant's service may pass for that.
-        where = {"any": True} if name == "steps" else {"matchNames": [f"{cluster.scheduler}-system"]}
+        namespace = deployment.NAMESPACE if name == "agents" else f"{cluster.scheduler}-system"
+        where = {"any": True} if name == "steps" else {"matchNames": [namespace]}
         spec = {
             "namespaceSelector": where,
             "selector": {"matchLabels": selector},
-            "endpoints": [endpoint | {"relabelings": relabelings}],
+            "endpoints": [endpoint | {"relabelings": [*endpoint.get("relabelings", ()), *relabelings]}],
         }
         found.append(thing(API, "ServiceMonitor", f"fabricgen-{name}", labels=dict(labels)) | {"spec": spec})
     return found

@@ -149,6 +149,24 @@
     Unless its GPUs were just partitioned anew, one has left the bus: drain the node, read `dmesg`, and restart it. The
     alert ends after an hour, mended or not.
 
+- alert: NodeUnfit
+  expr: max by (cluster, node, gpu, reason) (fabricgen_agent_fault) > 0
+  for: 2m
+  severity: critical
+  summary: "The agent finds {{ $labels.node }} unfit for jobs: {{ $labels.reason }}."
+  runbook: |
+    Run `fabricgen agent` on the node to see which GPU is at fault, and why. If the agent reports to the daemon, that
+    already keeps its own jobs off the node. Drain it to keep off the others, then reset the GPU or restart the node.
+
+- alert: AgentNotHeard
+  expr: time() - max by (cluster, node) (fabricgen_agent_delivery_timestamp_seconds) > 300
+  for: 5m
+  severity: warning
+  summary: "The daemon has taken no report from {{ $labels.node }} for five minutes."
+  runbook: |
+    The daemon would not learn of a fault there, and the node's attestation will lapse. The agent's log says why. Most
+    often its certificate is missing or has expired, or the daemon cannot be reached.
+
 - alert: ExporterDown
   expr: up{job=~"fabricgen-.+|nvidia-dcgm-exporter"} == 0
   for: 10m
