@@ -71,7 +71,7 @@ class Engine:
         end, taken = now.timestamp() + job.duration, {offer.pool for offer in offers}
         drained = [Refusal("health", "the links that its data would take are drained")]
         rejected = {
-            name: refusals(self.policy, job, name, end) or list(self._limits(job, pool)) or drained
+            name: refusals(self.policy, job, name, end) or list(self.limits(job, pool)) or drained
             for name, pool in self.fabric.pools.items()
             if name not in taken
         }
@@ -86,13 +86,13 @@ class Engine:
         return (offer_of(job, option) for option in ranking.options if self.admits(job, option.id, end))
 
     def admits(self, job: Job, pool: str, end: float) -> bool:
-        return not refusals(self.policy, job, pool, end) and not any(self._limits(job, self.fabric.pools[pool]))
+        return not refusals(self.policy, job, pool, end) and not any(self.limits(job, self.fabric.pools[pool]))
 
     def route(self, dataset: str, sources: tuple[str, ...], site: str, end: float) -> Route | None:
         rule = self.policy.datasets[dataset]
         return self._hauls.routes(sources, rule.era(end).allowed, rule.encrypted).get(site)
 
-    def _limits(self, job: Job, pool: Pool) -> Iterator[Refusal]:
+    def limits(self, job: Job, pool: Pool) -> Iterator[Refusal]:
         """What refuses a job that policy admits, even with nothing else running."""
         tenant = self.fabric.tenants[job.tenant or ""]
         if job.gpus > pool.units or not pool.nodes:

@@ -1,7 +1,7 @@
 """Splits a job into the parts that must start together. Most have one."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from fabricgen.diagnostics import listed, quoted
 from fabricgen.network.routes import Route
@@ -31,6 +31,14 @@ def split(engine: Engine, job: Job, now: datetime) -> list[Part] | Refusal:
     if job.federated:
         return _federated(engine, job, job.federated, now)
     return _of_workload(engine, job, job.workload) if job.workload else [Part(MAIN, job)]
+
+
+def parts_of(engine: Engine, job: Job, now: float) -> list[Part]:
+    """Empty if it cannot be split."""
+    if not job.federated and not job.workload:
+        return [Part(MAIN, job)]
+    parts = split(engine, job, datetime.fromtimestamp(now, UTC))
+    return parts if isinstance(parts, list) else []
 
 
 def decide(engine: Engine, job: Job, now: datetime) -> list[tuple[str, Decision]]:

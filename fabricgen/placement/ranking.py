@@ -114,7 +114,7 @@ class Ranker:
                 self._rankings, self._kept = {}, 0
             self._rankings[key] = ranking
         if ranking.readers is not None and job.tenant not in ranking.readers:
-            return door, _NOWHERE
+            return door, Ranking((), frozenset(), ranking.readers)
         if ranking.by_size:
             options = self._sorted([option[2:] for option in ranking.options], use_of(job))
             return door, Ranking(options, ranking.pools, None, ranking.after, ranking.until)

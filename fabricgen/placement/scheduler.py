@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count
 from math import inf
 
@@ -12,8 +12,8 @@ from fabricgen.placement.claims import Claims, Search
 from fabricgen.placement.engine import Engine
 from fabricgen.placement.ledger import Ledger
 from fabricgen.placement.live import Drain, Live
-from fabricgen.placement.parts import MAIN, Part, split
-from fabricgen.placement.queue import DEPTH, SEVERAL, Entry, Queue
+from fabricgen.placement.parts import Part, parts_of
+from fabricgen.placement.queue import DEPTH, SEVERAL, Entry, Queue, Row
 from fabricgen.placement.ranking import Option, Strategy
 from fabricgen.placement.room import Room, per_node
 from fabricgen.placement.tickets import Assignment as Assignment
@@ -30,8 +30,10 @@ _IN_A_ROW = 3
 
 
 class Scheduler:
+    """With `lasting`, the drains will never be lifted, so a job that they leave no pool is hopeless."""
+
     def __init__(
-        self, fabric: Fabric, policy: Policy, drains: Collection[Drain] = (), strategy: Strategy = "engine"
+        self, fabric: Fabric, policy: Policy, drains: Collection[Drain] = (), strategy: Strategy = "engine", lasting: bool = False
     ) -> None:
         gone = {name for kind, name in drains if kind == "site"}
         down = frozenset(
@@ -39,9 +41,9 @@ class Scheduler:
         )
         settings = fabric.daemon or Daemon()
         self.engine = Engine(fabric, policy, down, overflow=True, strategy=strategy)
-        self._whole = Engine(fabric, policy, overflow=True) if down else self.engine
+        self._whole = Engine(fabric, policy, overflow=True) if down and not lasting else self.engine
         self.live = Live(fabric, Ledger(fabric, settings.half_life), drains)
-        self._idle = Live(fabric, Ledger(fabric, settings.half_life))
+        self._idle = Live(fabric, Ledger(fabric, settings.half_life), drains if lasting else ())
         self._idle.rooms = {name: Room({per_node(pool): pool.nodes}) for name, pool in fabric.pools.items()}
         self._queue = Queue(fabric, self.live, settings.starvation)
         self._claims = Claims(self._queue, self.live)
@@ -55,6 +57,9 @@ class Scheduler:
 
     def __len__(self) -> int:
         return len(self._queue.entries)
+
+    def waiting(self) -> list[Ticket]:
+        return [entry.ticket for entry in self._queue.entries.values()]
 
     def add(self, ticket: Ticket) -> None:
         """One that comes again goes to the front."""
@@ -89,6 +94,7 @@ class Scheduler:
                 yield self._try(entry, moment)
 
     def retry_all(self) -> None:
+        """The next pass tries every waiting job."""
         self._fresh |= dict.fromkeys(self._queue.entries.values())
 
     def react(self, now: float) -> Iterator[Outcome]:
@@ -127,7 +133,7 @@ class Scheduler:
     def _serve(self, pool: str, now: float) -> Iterator[Outcome]:
         live, place = self.live, self.engine.ranker.places[pool]
         skip: set[object] = set()
-        failed = []
+        failed: list[Row] = []
         while len(failed) < DEPTH and pool in live.rooms and pool not in live.drained:
             if (entry := Search(self._queue, live, self._claims, place, now, skip).next()) is None:
                 return
@@ -142,10 +148,7 @@ class Scheduler:
         self._fresh.pop(entry, None)
         if now < ticket.not_before:
             return self._sleep(entry, ticket.not_before, _UNSENT)
-        parts = [Part(MAIN, job)]
-        if job.federated or job.workload:
-            found = split(self.engine, job, datetime.fromtimestamp(now, UTC))
-            parts = found if isinstance(found, list) else []
+        parts = parts_of(self.engine, job, now)
         made: list[Assignment] = []
         passed: list[tuple[str, Refusal]] = []
         saved = live.rooms.copy() if len(parts) > 1 else None
@@ -224,7 +227,7 @@ class Scheduler:
                 return False
             return not idle.ledger.overdrawn(booking.charge) and whole.admits(job, pool, booking.ends)
 
-        parts = split(whole, ticket.job, datetime.fromtimestamp(now, UTC))
-        return isinstance(parts, list) and all(
+        parts = parts_of(whole, ticket.job, now)
+        return bool(parts) and all(
             any(takes(part, option) for option in whole.ranker.rank(part.job, now)[1].options) for part in parts
         )

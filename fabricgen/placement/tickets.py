@@ -1,8 +1,10 @@
 """What goes into the scheduler, and what comes out."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from fabricgen.placement.engine import Offer
+from fabricgen.placement.ledger import Charge
 from fabricgen.placement.live import Booking
 from fabricgen.placement.parts import Part
 from fabricgen.policy.decide import Refusal
@@ -28,6 +30,13 @@ class Assignment:
     part: Part
     offer: Offer
     booking: Booking
+
+    def used(self, share: float) -> Charge:
+        """If it ran for this share of its duration. Its data has moved all the same."""
+        used = self.booking.charge.times(share)
+        for move in self.offer.transfers:
+            used.cost += move.route.price_per_gb * (move.size or 0) * Decimal(str(1 - share)) / 10**9
+        return used
 
 
 @dataclass(slots=True)
