@@ -33,7 +33,12 @@ class Scheduler:
     """With `lasting`, the drains will never be lifted, so a job that they leave no pool is hopeless."""
 
     def __init__(
-        self, fabric: Fabric, policy: Policy, drains: Collection[Drain] = (), strategy: Strategy = "engine", lasting: bool = False
+        self,
+        fabric: Fabric,
+        policy: Policy,
+        drains: Collection[Drain] = (),
+        strategy: Strategy = "engine",
+        lasting: bool = False,
     ) -> None:
         gone = {name for kind, name in drains if kind == "site"}
         down = frozenset(

@@ -1,14 +1,15 @@
 """Makes seeded demand that suits a fabric: jobs that its policy lets run, at a given load."""
 
 import random
+from collections.abc import Mapping
 from itertools import accumulate
-from math import ceil, log
+from math import ceil, inf, log
 from typing import Any
 
 from fabricgen.model.fabric import Fabric
 from fabricgen.placement.engine import Engine
 from fabricgen.policy.table import Policy
-from fabricgen.simulation.trace import Arrival, Trace
+from fabricgen.simulation.trace import Arrival, Progress, Trace
 from fabricgen.spec.models.base import frozen
 
 _SIZES = {1: 40, 2: 15, 4: 15, 8: 20, 16: 5, 32: 3, 64: 2}
@@ -18,7 +19,25 @@ _STEP = 600
 """Time limits are whole numbers of this many seconds."""
 
 
-def make_demand(fabric: Fabric, policy: Policy, jobs: int, load: float, seed: int, start: float) -> Trace:
+def stand_in_tags(fabric: Fabric) -> Mapping[str, str]:
+    """For jobs that have none of their own. If `export_class` is required, it is the class that asks least."""
+    tags, classes = dict.fromkeys(fabric.required_tags, "simulated"), fabric.export_classes
+    if "export_class" in tags and classes:
+        tags["export_class"] = min(
+            classes, key=lambda name: (bool(classes[name].clearance), -(len(classes[name].countries) or inf))
+        )
+    return frozen(tags)
+
+
+def make_demand(
+    fabric: Fabric,
+    policy: Policy,
+    jobs: int,
+    load: float,
+    seed: int,
+    start: float,
+    progress: Progress = lambda done, total: None,
+) -> Trace:
     """The GPU-hours asked for are `load` of what the pools that tenants may use can give. Empty if there are none."""
     rng, engine = random.Random(seed), Engine(fabric, policy)
 
@@ -26,12 +45,10 @@ def make_demand(fabric: Fabric, policy: Policy, jobs: int, load: float, seed: in
         door, ranking = engine.ranker.rank(Arrival(0, None, {"gpus": 1, "duration": _LONGEST} | given).job(), start)
         return {option.id: door.most[option.id] for option in ranking.options if door.most[option.id]}
 
-    plain = dict.fromkeys(policy.required_tags, "simulated")
-    classes = policy.export_classes if "export_class" in plain else ()
-    taggings = [frozen(plain | {"export_class": name}) for name in classes] or [frozen(plain)]
+    tags = stand_in_tags(fabric)
     tenants, used = [], set[str]()
     for name in fabric.tenants:
-        own = max(({"tenant": name, "tags": tags, "preemptible": True} for tags in taggings), key=lambda g: len(pools(g)))
+        own = {"tenant": name, "tags": tags, "preemptible": True}
         if open_to := pools(own):
             sites = {policy.pools[pool].site for pool in open_to}
             near = [one for one, rule in policy.datasets.items() if not sites.isdisjoint(rule.eras[-1].reachable)]
@@ -56,6 +73,7 @@ def make_demand(fabric: Fabric, policy: Policy, jobs: int, load: float, seed: in
             given["checkpoint"] = "simulated"
         made.append((run_time, given))
         work += gpus * run_time
+        progress(len(made), jobs)
     gap = work / jobs / (load * sum(fabric.pools[pool].units for pool in used))
     times = accumulate((rng.expovariate(1 / gap) for _ in range(jobs - 1)), initial=start)
     return Trace([Arrival(time, *job) for time, job in zip(times, made, strict=True)])

@@ -116,7 +116,9 @@ def _time(moment: float) -> str:
 
 
 def _notes(fabric: Fabric, books: _Books) -> Iterator[str]:
-    calm = [name for name in books.pools if (p := fabric.pools[name]).spot and not (p.cost and p.cost.interrupted_every)]
+    calm = [
+        name for name in books.pools if (p := fabric.pools[name]).spot and not (p.cost and p.cost.interrupted_every)
+    ]
     if calm:
         yield f"No spot losses in {listed(sorted(calm))}: the spec gives no `cost.interrupted_every` there."
     for name, plan in fabric.planning.gpu_classes.items() if fabric.planning else ():
@@ -165,6 +167,7 @@ def summarise(scenario: Scenario, trace: Trace, history: History) -> Data:
         "scenario": scenario.name,
         "start": _time(history.start),
         "end": _time(history.end),
+        "seconds": round(history.end - history.start, 3),
         "jobs": count,
         "finished": finished.total(),
         "timed_out": counts["timed_out"],
@@ -181,13 +184,14 @@ def summarise(scenario: Scenario, trace: Trace, history: History) -> Data:
         **whole.figures(),
         "currency": fabric.currency,
         "cost_parts": {part: whole.known(part) for part in whole.money},
+        "partial_parts": [part for part in whole.money if whole.missing.get(part)],
         "missing": sorted(set(books.unsized).union(*whole.missing.values())),
         "energy_kwh": None if whole.missing.get("kwh", set()) - {CPU_JOBS} else round(whole.kwh, 3),
         "egress_bytes": None if books.unsized and not sent else round(sent),
         "interruptions": {name: counts[name] for name in _INTERRUPTIONS},
         "lost_gpu_hours": round(history.lost_gpu_seconds / 3600, 4),
         "tenants": tenants,
-        "notes": list(_notes(fabric, books)),
+        "notes": [*trace.notes, *_notes(fabric, books)],
         "pools": {
             name: books.pools[name].figures() | {"utilization": use(books.pools[name].gpu_hours, pool.gpus)}
             for name, pool in fabric.pools.items()

@@ -92,7 +92,7 @@ def _seconds(value: object) -> float:
         try:
             value = float(value)
         except ValueError:
-            value = units.DURATION.parse(value)
+            value = float(units.DURATION.parse(str(value)))
     elif isinstance(value, bool) or not isinstance(value, int | float):
         raise Invalid(f"expected a time, found {describe(value)}", "write a number of seconds, or as in `90 min`")
     if not 0 <= value < _LATEST:

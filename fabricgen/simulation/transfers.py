@@ -8,7 +8,7 @@ from fabricgen.placement.hauls import Transfer
 
 
 class Links:
-    """Each direction of a link carries one copy at a time, at its full rate, in the order in which they were asked for."""
+    """Each direction of a link carries one copy at a time, at its full rate, in the order of asking."""
 
     def __init__(self, fabric: Fabric) -> None:
         self._rates = {name: line.capacity for name, line in lines_of(fabric).items()}
