@@ -268,3 +268,11 @@ def test_an_unknown_site_is_an_error(tmp_path):
     assert [(found.message, found.help) for found in errors(sites.spec)] == [
         ("unknown site `fat`", "did you mean `far`?")
     ]
+
+
+def test_a_sync_that_outlasts_its_time_is_ended_and_the_next_goes_on(sites):
+    sites.spec["daemon"]["staging_timeout"] = "1 ms"
+    with pytest.raises(Unreachable, match="did not end in time"):
+        sites.stager().stage("tiles", ONE_HOP)
+    del sites.spec["daemon"]["staging_timeout"]
+    assert tree(sites.stager().stage("tiles", ONE_HOP).locations["relay"]) == tree(sites.source)

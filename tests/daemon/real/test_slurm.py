@@ -106,6 +106,16 @@ def test_a_job_waits_for_the_one_node_that_it_may_use(hpc, slurm, fence):
         until(lambda: slurm.pool() == PoolState((4, 4)))
 
 
+def test_a_node_that_the_spec_lacks_is_excluded_too_if_only_some_are_allowed(hpc, tmp_path):
+    spec = source()
+    spec["clusters"]["hpc"]["pools"]["h100"]["hosts"] = "g2"
+    driven = Driven(spec, "hpc", tmp_path)
+    handle = driven.backend.hold(replace(driven.launch(), fence=Fence(allowed=frozenset({"g2"}))))
+    excluded = hpc.job(number(handle))["ExcNodeList"]
+    driven.backend.stop(handle)
+    assert "g1" in excluded
+
+
 def test_a_lost_spot_node_preempts_and_a_node_that_is_down_or_differs_is_unhealthy(hpc, slurm, tmp_path):
     handle = slurm.start(pool="cheap", gpus=2, preemptible=True)
     assert slurm.reaches(handle, "running").nodes == ("s1",)
