@@ -10,7 +10,7 @@ from typing import Any
 
 from fabricgen.agent import slices
 from fabricgen.agent.figures import bus_id, count, either, label, share
-from fabricgen.agent.report import Ecc, Gpu, Mig, NvLink, Pcie, Power, Problem, Repairs, Report, Temperature
+from fabricgen.agent.report import MOST_GPUS, Ecc, Gpu, Mig, NvLink, Pcie, Power, Problem, Repairs, Report, Temperature
 from fabricgen.agent.watched import Runner
 
 SOURCE = "nvml"
@@ -18,7 +18,7 @@ SOURCE = "nvml"
 _WORKER = Path(__file__).with_name("nvml_worker.py")
 _MOST_FAILURES = 2
 """After this many GPUs have hung or crashed the worker, the rest are left unread, so that a report comes in time."""
-_GPU_IS_LOST, _RESET_REQUIRED = 15, 16
+_GPU_IS_LOST, _RESET_REQUIRED, _UNKNOWN = 15, 16, 999
 _KINDS = {2: "unsupported", 3: "unsupported", 13: "unsupported", 4: "denied", 17: "denied", _GPU_IS_LOST: "lost"}
 """By `nvmlReturn_t`. A driver that is older than a field calls it an invalid argument."""
 _RESETS = {0: False, 1: True, 2: True, 4: True}
@@ -46,7 +46,8 @@ class Answers:
 
 def _ask(runner: Runner) -> dict[int | None, Answers]:
     found: dict[int | None, Answers] = defaultdict(Answers)
-    for gpu in (None, *range(256)) if (stuck := runner.stuck()) else ():
+    stuck = runner.stuck()
+    for gpu in (None, *range(MOST_GPUS)):
         if (SOURCE, gpu) in stuck:
             found[gpu].failure = Problem(kind="timeout", message="an earlier call to NVML still hangs", gpu=gpu)
     for _ in range(0 if found[None].failure else _MOST_FAILURES):
@@ -86,11 +87,11 @@ def read(runner: Runner) -> Report:
         if name in ("start", "count"):
             problems.append(Problem(kind="no_driver", message=f"no NVIDIA driver answers: {text}"))
         elif name != "stop":
-            problems.append(Problem(kind="error", message=f"{text}: {name}"))
+            problems.append(Problem(kind="error", message=f"{text}, when asked for: {name}"))
     if attached == 0:
         problems.append(Problem(kind="no_driver", message="NVIDIA's driver finds no GPU"))
     gpus = []
-    for index in range(min(attached or 0, 256)):
+    for index in range(min(attached or 0, MOST_GPUS)):
         unread = Answers(failure=Problem(kind="timeout", message="not asked, after others had failed", gpu=index))
         answers = found.get(index, unread)
         gpus.append(_gpu(index, answers))
@@ -115,7 +116,7 @@ def _problems(gpu: Gpu, answers: Answers) -> Iterator[Problem]:
     for name, (code, text) in answers.errors.items():
         kind = "lost" if name == "handle" and gpu.lost else _KINDS.get(code, "error")
         if kind != "unsupported":
-            names[kind, text].append(name)
+            names[kind, f"{text}, when asked for"].append(name)
         elif name not in expected:
             names[kind, "not given"].append(name)
     for (kind, text), some in names.items():
@@ -126,7 +127,7 @@ def _lost(answers: Answers) -> bool:
     """New drivers say only "Unknown Error" of a GPU that has left the bus."""
     codes = {name: code for name, (code, _) in answers.errors.items()}
     unreachable = "handle" in codes and _KINDS.get(codes["handle"]) != "denied" and codes["handle"] != _RESET_REQUIRED
-    silent = codes.get("temperature") == codes.get("power") == 999
+    silent = codes.get("temperature") == codes.get("power") == _UNKNOWN
     crashed = answers.failure is not None and answers.failure.kind == "lost"
     return unreachable or silent or crashed or _GPU_IS_LOST in codes.values()
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from fabricgen.diagnostics import dotted, printable, quoted
 
 VERSION = 1
-MIB = 2**20
+MOST_GPUS = 256
 
 Count = Annotated[int, Field(ge=0, lt=2**64)]
 Amount = Annotated[float, Field(ge=0)]
@@ -178,7 +178,7 @@ class Report(Part):
     """The version of CUDA that the driver supports, or of ROCm."""
     attached: Count | None = None
     """How many GPUs the node is known to have, which may be more than are listed."""
-    gpus: Annotated[tuple[Gpu, ...], Field(max_length=256)] = ()
+    gpus: Annotated[tuple[Gpu, ...], Field(max_length=MOST_GPUS)] = ()
     links: dict[Label, Probe] = {}
     problems: tuple[Problem, ...] = ()
 

@@ -14,7 +14,7 @@ from fabricgen.spec.source import read_text
 from fabricgen.spec.tree import Unreadable
 
 UNREADABLE = Rule(
-    "FG2701",
+    "FG2171",
     "error",
     "A node's report cannot be read",
     "A report is the output of `fabricgen agent --format json`, of `nvidia-smi -q -x`, or of amd-smi's `static`, "

@@ -19,8 +19,10 @@ from fabricgen.agent import loop, probes
 from fabricgen.agent.client import CallFailed, Client
 from fabricgen.agent.report import Report
 from fabricgen.diagnostics import CannotRun
+from tests.attestation.swtpm import swtpm
+from tests.daemon.authority import Authority
+from tests.daemon.nodes import Caller, secured, source
 from tests.daemon.process import until
-from tests.daemon.test_access import Authority
 from tests.support import ROOT, cli, need
 
 
@@ -78,6 +80,29 @@ def test_it_serves_metrics_and_reports_through_a_refusal_until_stopped(gpus, dae
         log = agent.stderr.read()
     assert agent.returncode == 143
     assert "unfit: GPU 1" in log and "answered 503: not now; trying again" in log
+
+
+def test_the_real_daemon_places_by_what_the_agent_reads_and_signs(gpus, tmp_path, monkeypatch):
+    spec = source("key", gpus_per_node=2, hosts="g1")
+    spec["gpu_classes"]["h100"]["model"] = "a100-sxm-80gb"
+    with secured(tmp_path, spec) as api:
+        node = Caller(api, "g1")
+
+        def once(letters, *flags):
+            gpus(letters)
+            reach = ["--server", api.url, "--ca", api.authority.file, "--cert", node.files[0], "--key", node.files[1]]
+            return cli("agent", "--once", *reach, *flags)
+
+        signed = ["--attest-key", tmp_path / "g1.attest"]
+        first = once("dd", *signed)
+        assert first.status == 2 and node.key in first.err and "approve" in first.err
+        assert node.decide().status == 200
+        assert once("dd", *signed).status == 0 and api.excluded() == {}
+        assert once("dl").status == 0 and "GPU 1: it has fallen off the bus" in api.excluded()["g1"]
+        assert "the certificate is for `hpc/g1`" in once("dd", "--node", "g2").err
+        with swtpm() as tcti:
+            monkeypatch.setenv("TPM2TOOLS_TCTI", tcti)
+            assert "approve" in once("dd", "--attest-tpm").err
 
 
 def test_a_renewed_certificate_is_used_and_half_a_renewal_is_not(daemon):

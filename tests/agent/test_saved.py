@@ -243,7 +243,7 @@ def test_a_bad_file_is_refused_at_its_line(tmp_path, text, said, line):
     (tmp_path / "file").write_text(text)
     ran = cli("agent", "--from", tmp_path / "file", "--format", "json")
     (found,) = ran.json["diagnostics"]
-    assert (ran.status, found["code"], found["line"]) == (1, "FG2701", line) and said in found["message"]
+    assert (ran.status, found["code"], found["line"]) == (1, "FG2171", line) and said in found["message"]
 
 
 def test_two_nodes_are_not_merged(read):
