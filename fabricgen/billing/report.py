@@ -89,6 +89,7 @@ class Report:
         found = {name: None if value is None else float(value) for name, value in found.items()}
         found |= {f"{item}_cost": _amount(total.cost(item)) for item in ITEMS}
         found |= {} if self.bill.sees_egress else {"egress_gb": None, "egress_cost": None}
+        found |= {"energy_kwh": None, "energy_cost": None} if total is self.idle else {}
         return found | {"cost": _amount(total.cost()), "unpriced": sorted(total.unpriced)}
 
     def _pool(self, name: str) -> Data:
@@ -122,6 +123,12 @@ class Report:
             "diagnostics": [found.as_json() for found in self.findings],
         }
 
+    def _cells(self, total: Sum, items: list[Item]) -> list[str]:
+        hours = measure(total, "gpu_hours")
+        if total is self.idle:
+            return [hours, "-", money(total), *["-"] * (len(items) - 1), money(total)]
+        return [hours, measure(total, "energy_kwh"), *(money(total, item) for item in items), money(total)]
+
     def table(self, names: Sequence[str], most: int | None = None) -> Table:
         """Rows past `most` are added up as one."""
         found = sums.groups(self.used, names)
@@ -131,21 +138,9 @@ class Report:
             readers = [sums.dimension(name) for name in names]
             others = Sum(one for one in self.used if tuple(read(one) for read in readers) in rest)
             rows.append(([f"({len(rest):,} more)", *blank], others))
-        rows += [
-            ([name, *blank], total)
-            for name, total in (("All use", self.use), ("Idle", self.idle), ("Total", self.total))
-        ]
+        rows += [(["All use", *blank], self.use), (["Idle", *blank], self.idle), (["Total", *blank], self.total)]
         items = [item for item in ITEMS if item != "egress" or self.bill.sees_egress]
-        cells = [
-            (
-                *label,
-                measure(total, "gpu_hours"),
-                measure(total, "energy_kwh"),
-                *(money(total, item) for item in items),
-                money(total),
-            )
-            for label, total in rows
-        ]
+        cells = [(*label, *self._cells(total, items)) for label, total in rows]
         titles = [name.removeprefix("tag:") if ":" in name else name.capitalize() for name in names]
         header = (*titles, "GPU-hours", "kWh", *(item.capitalize() for item in items), "Total")
         return Table(f"By {listed(name.replace('tag:', 'the tag ', 1) for name in names)}", header, cells)

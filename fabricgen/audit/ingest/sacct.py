@@ -19,7 +19,7 @@ FORMAT = "JobIDRaw,User,Account,Partition,NodeList,ReqTRES,Start,End,Timelimit,S
 
 _NEEDED = ("JobIDRaw JobID", "JobName", "Account", "Partition", "ReqTRES AllocTRES", "Start", "End", "Comment")
 _DEVICE = re.compile(r"(^|,)gres/(gpu|shard|mps)(:[^=,]*)?=0*[1-9]")
-_ID = re.compile(r"[0-9][0-9_+%,:\[\]-]*(\.[\w+-]+)?")
+_ID = re.compile(r"[0-9][0-9_+%,:\[\]-]*(\.([0-9+]+|[A-Za-z]+))?")
 _COUNTED = ("cpu", "node", "gpu", "shard", "mps")
 _SCALED = re.compile(r"[0-9]+(\.[0-9]+)?k")
 _NO_VAL = 0xFFFFFFFE
