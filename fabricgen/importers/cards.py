@@ -18,7 +18,7 @@ _FORMS = ("sxm", "pcie", "nvl")
 _VARIANT = re.compile(r"-(sxm[0-9]?|pcie|nvl|oam|[0-9]+gb)\b.*")
 _CHIPS = {"gk210": "k80", "gp100": "p100", "gv100": "v100", "ga100": "a100", "gh100": "h100"}
 _ANOTHER_CARD = {"ti", "super", "ada"}
-_ASSUMED_GB = 16
+ASSUMED_GB = 16
 
 catalog = cache(Catalog)
 
@@ -39,6 +39,10 @@ class Card:
     @property
     def family(self) -> str:
         return _VARIANT.sub("", self.name)
+
+    def may_be(self, model: str | None) -> bool:
+        """Whether someone who knew better could have put `model` in the place of this guess."""
+        return not (self.model and model) or _VARIANT.sub("", model) == _VARIANT.sub("", self.model)
 
 
 def _words(text: str) -> list[str]:
@@ -118,7 +122,7 @@ def _rank(model: str, count: int, profiles: set[str]) -> tuple[int, int, bool, s
 
 def _stand_alone(kind: str, called: str, amd: bool) -> tuple[Card, str]:
     vendor = "amd" if amd or re.search(r"(?i)amd|radeon|instinct|gfx[0-9]|(?<![a-z])mi[0-9]", kind) else "nvidia"
-    size = next(iter(_sizes([kind], "gb?")), _ASSUMED_GB)
+    size = next(iter(_sizes([kind], "gb?")), ASSUMED_GB)
     name = "-".join(re.findall("[a-z0-9]+", kind.lower()))[:40].strip("-") or "gpu"
     why = "is not in the catalog" if kind else "could be any model"
     return Card(name, None, vendor, size), f"{called} {why}: {vendor} and {size} GB are assumed"

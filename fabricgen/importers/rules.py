@@ -24,8 +24,9 @@ BAD_CLUSTER = Rule(
 BAD_FLAG = Rule(
     "FG2004",
     "error",
-    "`--site` or `--country` cannot be used",
-    "A site's name takes letters, digits, `-`, `_` and `.`. A country is a two-letter ISO 3166 code.",
+    "`--site`, `--country` or `--cluster` cannot be used",
+    "A name takes letters, digits, `-`, `_` and `.`. A country is a two-letter ISO 3166 code. With `--into`, they must "
+    "agree with the spec, and tell a new cluster from those that it has.",
 )
 BAD_OUTPUT = Rule(
     "FG2201",
@@ -34,19 +35,33 @@ BAD_OUTPUT = Rule(
     "Give what `kubectl get -o json` or `-o yaml`, `scontrol show nodes`, `sinfo --json` or `sacctmgr dump` wrote, "
     "whole and unedited. No spec is written, because it would lack what the file describes.",
 )
+CANNOT_MERGE = Rule(
+    "FG2202",
+    "error",
+    "The import cannot be merged into the spec",
+    "With it the spec would not validate, as when a pool shrinks below its guarantees; or a value that has to change "
+    "is shared through a YAML anchor. No file is touched. Mend the line that is named, and import again.",
+)
+KEPT = Rule(
+    "FG2203",
+    "warning",
+    "The spec and the cluster differ, and the spec is left as it is",
+    "An import updates what only the machines know. It does not remove a pool that it sees nothing of, or change what "
+    "holds in other clusters too, such as a tenant's weight.",
+)
 ACCESS = Rule(
     "FG2101",
     "warning",
     "A restriction is not carried over",
-    "It names groups, accounts, QOS or scripts that the spec does not define, or a passing state of some nodes. A "
-    "configuration generated from the spec is open where the site's is closed, until you add it back.",
+    "It names groups, QOS, taints or scripts that the spec does not define, or a passing state of some nodes. It holds "
+    "while the cluster manages only `policy`. After that, what is generated is open where the site's is closed.",
 )
 ASSUMED = Rule(
     "FG2102",
     "warning",
     "The import had to assume something",
-    "Slurm's files do not say all that a spec does, above all which model a GPU is. A comment in the spec marks each "
-    "assumption about hardware.",
+    "A cluster's files do not say all that a spec does, above all which model a GPU is. A comment in the spec marks "
+    "each assumption about hardware.",
 )
 LEFT_BEHIND = Rule(
     "FG2103",

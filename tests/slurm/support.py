@@ -50,7 +50,7 @@ def run_import(folder, conf, *flags, **beside):
     """Import `conf` as slurm.conf, with `gres="..."` as gres.conf and so on."""
     for name, text in {"slurm": conf, **beside}.items():
         (folder / f"{name}.conf").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return cli("import", "slurm", folder / "slurm.conf", "--site", "lab", "--country", "NO", *flags)
+    return cli("import", "slurm", folder / "slurm.conf", "--site", "lab", "--country", "NO", "--manage", "all", *flags)
 
 
 def cluster_of(ran):

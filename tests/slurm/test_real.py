@@ -13,8 +13,10 @@ from tests.support import cli, example_specs, generate, shared, spec_path
 SITES = {"cirrus": (407, 152), "ub-hpc": (974, 68), "shine": (5, 38), "slac-dev": (3, 12)}
 
 
-def imported(site):
-    ran = cli("import", "slurm", shared(f"real/clusters/slurm/{site}/slurm.conf"), "--site", site, "--country", "US")
+def imported(site, *flags):
+    ran = cli(
+        "import", "slurm", shared(f"real/clusters/slurm/{site}/slurm.conf"), "--site", site, "--country", "US", *flags
+    )
     assert ran.status == 0
     return ran.out
 
@@ -45,7 +47,7 @@ def test_a_real_site_comes_back_with_the_same_partitions(site, box, tmp_path):
     own = "ClusterName=site\nSelectType=select/cons_tres\n" + site_lines(site, "grestypes", "nodename", "partitionname")
     with running(box, written(tmp_path / "own", {"slurm.conf": own}), database=False) as controller:
         before = controller.partitions()
-    with running(box, written(tmp_path / "new", files(imported(site)))) as controller:
+    with running(box, written(tmp_path / "new", files(imported(site, "--manage", "all")))) as controller:
         after = controller.partitions()
         assert controller.complaints() == []
     assert len(set().union(*after.values())) == SITES[site][0]

@@ -11,6 +11,7 @@ from fabricgen.targets.slurm import gres
 _LINE = re.compile(r"""(?i)\s*(cluster|parent|account|user|qos)\s+-\s+(?:'([^']*)'|"([^"]*)"|([^:'"]+))(?::(.*))?""")
 _OPTION = re.compile(r"""([A-Za-z]+)[+-]?=(?:'(.*?)'|"(.*?)"|(.*?))\s*(?::(?=[A-Za-z]+[+-]?=)|:?$)""")
 _SPELLINGS = {"share": "fairshare", "shares": "fairshare", "qoslevel": "qos", "maxtrespa": "maxtresperaccount"}
+_SPELLINGS["descr"] = "description"
 _AS_PARENT = ("parent", str(2**31 - 1))
 _HOW = "save it with `sacctmgr dump CLUSTER file=accounts.cfg`"
 

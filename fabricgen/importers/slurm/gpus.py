@@ -16,6 +16,7 @@ from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm import gres
 from fabricgen.targets.slurm.gres import Gres
 
+_MOST_MPS = 48
 _CARRIED = {"nodename", "name", "type", "count", "autodetect", "multiplefiles"}
 
 
@@ -28,6 +29,7 @@ class Gpus:
     physical: int = 0
     mig: tuple[tuple[str, int], ...] = ()
     time_slice: int | None = None
+    mps: int | None = None
     devices: tuple[tuple[str, str], ...] = ()
     doubt: str = field(default="", compare=False)
     """What was assumed of the card."""
@@ -166,11 +168,13 @@ def _devices(gpus: Sequence[Gres], files: dict[str, list[str]], amd: bool) -> tu
 
 
 def _with_shards(offered: Gpus) -> Gpus:
-    """Shards that every GPU has alike are time slices. Others, and MPS with its percentages, stay in `gres`."""
-    each, rest = divmod(gres.total(offered.gres, "shard"), offered.physical)
-    if rest or each < 2:
+    """Shards or MPS shares that every GPU has alike are replicas. Others, such as percentages, stay in `gres`."""
+    name = "shard" if gres.total(offered.gres, "shard") else "mps"
+    each, rest = divmod(gres.total(offered.gres, name), offered.physical)
+    if rest or each < 2 or (name == "mps" and each > _MOST_MPS):
         return offered
-    return replace(offered, gres=tuple(one for one in offered.gres if one.name != "shard"), time_slice=each)
+    offered = replace(offered, gres=tuple(one for one in offered.gres if one.name != name))
+    return replace(offered, time_slice=each) if name == "shard" else replace(offered, mps=each)
 
 
 def _with_mig(offered: Gpus, card: Card, conf: list[Line], place: Setting, found: Findings) -> Gpus:

@@ -1,18 +1,20 @@
 """Nodes that are alike in hardware and partitions, as pools with telling names."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fabricgen.diagnostics import listed, quoted
+from fabricgen.importers import grouping
+from fabricgen.importers.cards import Card
 from fabricgen.importers.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.gpus import Gpus
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
 from fabricgen.importers.slurm.site import Site, features
+from fabricgen.model import fabric
 from fabricgen.spec import hostlist
-from fabricgen.targets.slurm import vocabulary
+from fabricgen.targets.slurm import nodes, vocabulary
 from fabricgen.targets.slurm.names import FEATURE
 from fabricgen.targets.slurm.overrides import PER_HOST
 
@@ -44,6 +46,14 @@ class Pool:
     features: list[str] = field(default_factory=list)
     overrides: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def card(self) -> Card | None:
+        return self.shape.gpus.card
+
+    @property
+    def physical(self) -> int:
+        return self.shape.gpus.physical
+
 
 def _layout(line: Line, found: Findings) -> Layout:
     """By Slurm's own rules for what is left out."""
@@ -71,35 +81,34 @@ def _state(line: Line) -> str:
     return line["state"].value.upper() if "state" in line else "UNKNOWN"
 
 
-def group(site: Site, gpus: Mapping[str, Gpus], found: Findings) -> list[Pool]:
+def group(site: Site, gpus: Mapping[str, Gpus], old: Mapping[str, fabric.Pool], found: Findings) -> list[Pool]:
+    """`old` are the pools that the spec already has."""
     partitions: dict[str, list[str]] = defaultdict(list)
     for name in sorted(site.members):
         for host in site.members[name]:
             partitions[host].append(name)
     lines = {id(line): line for line in site.nodes.values()}
     sizes = {key: (_layout(line, found), found.number(line.get("realmemory"))) for key, line in lines.items()}
-    alike: dict[Shape, list[str]] = defaultdict(list)
-    for host in sorted(site.nodes, key=hostlist.natural):
-        line = site.nodes[host]
-        alike[Shape(gpus[host], *sizes[id(line)], _state(line) == "FUTURE", tuple(partitions[host]))].append(host)
-    pools = [Pool(shape, hosts) for shape, hosts in alike.items()]
-    _name(pools)
+    shapes = {
+        host: Shape(gpus[host], *sizes[id(line)], _state(line) == "FUTURE", tuple(partitions[host]))
+        for host, line in site.nodes.items()
+    }
+    homes = {host: name for name, pool in old.items() for host in nodes.hosts(pool)}
+    pools = [Pool(*one) for one in grouping.alike(shapes, homes)]
+    grouping.adopt(pools, old.values())
+    _name(pools, old)
     _carry(site, pools, found)
     _report_states(site, found)
     return sorted(pools, key=lambda pool: (pool.shape.gpus.card is None, hostlist.natural(pool.name)))
 
 
-def _slug(text: str) -> str:
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:20].strip("-")
-
-
-def _name(pools: list[Pool]) -> None:
-    """Starts from the GPU, and adds only what tells a pool from those that would have its name."""
+def _name(pools: list[Pool], taken: Collection[str]) -> None:
+    """Where pools and partitions are one to one, after the partition."""
 
     def rarest(pool: Pool, peers: list[Pool]) -> str:
         counts = Counter(name for peer in peers for name in peer.shape.partitions)
         own = [name for name in pool.shape.partitions if counts[name] == 1]
-        return _slug(min(own, key=len, default="" if pool.shape.partitions else "idle"))
+        return grouping.slug(min(own, key=len, default="" if pool.shape.partitions else "idle"))
 
     def memory(pool: Pool, _: list[Pool]) -> str:
         return f"{round(pool.shape.memory / 1024)}g" if pool.shape.memory else ""
@@ -112,27 +121,13 @@ def _name(pools: list[Pool]) -> None:
         lambda pool, _: "future" if pool.shape.future else "",
         rarest,
     ]
-    cards = {card for pool in pools if (card := pool.shape.gpus.card)}
-    families = Counter(card.family for card in cards)
-    for pool in pools:
-        card = pool.shape.gpus.card
-        pool.name = "cpu" if card is None else card.family if families[card.family] == 1 else card.name
-    for mark in marks:
-        for peers in _same_name(pools):
-            if len(set(texts := [mark(pool, peers) for pool in peers])) > 1:
-                for pool, text in zip(peers, texts, strict=True):
-                    pool.name = f"{pool.name}-{text}"[:56].strip("-")
-    while clashing := _same_name(pools):
-        for peers in clashing:
-            for index, pool in enumerate(sorted(peers, key=lambda one: -len(one.hosts))[1:], start=2):
-                pool.name += f"-{index}"
-
-
-def _same_name(pools: Iterable[Pool]) -> list[list[Pool]]:
-    named = defaultdict(list)
-    for pool in pools:
-        named[pool.name].append(pool)
-    return [peers for peers in named.values() if len(peers) > 1]
+    own = Counter(name for pool in pools for name in pool.shape.partitions)
+    if len(pools) > 1 and len(own) == own.total() and all(len(pool.shape.partitions) == 1 for pool in pools):
+        for pool in pools:
+            (name,) = pool.shape.partitions
+            free = name not in {*map(str.lower, taken)} and grouping.slug(name, 56) == name
+            pool.name = pool.name or (name if free else "")
+    grouping.name(pools, marks, taken)
 
 
 def _carry(site: Site, pools: list[Pool], found: Findings) -> None:

@@ -1,24 +1,24 @@
 """Slurm's files as lines of settings that know where they stand."""
 
-import codecs
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fabricgen.diagnostics import CannotRun, Diagnostic, Rule, Span, quoted
+from fabricgen.diagnostics import Diagnostic, Rule, Span, quoted
+from fabricgen.importers.documents import Saved, load
 from fabricgen.importers.rules import BAD_INCLUDE, LEFT_BEHIND, UNREADABLE
 from fabricgen.spec import hostlist
-from fabricgen.spec.source import MAX_BYTES
+from fabricgen.spec.tree import Unreadable
 from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm import syntax
 
 _INCLUDE = re.compile(r'(?i)\s*include\s+"?([^\s"=][^\s"]*)"?\s*')
 _SECRET = re.compile(r"(?i)pass|secret|token|://[^/\s]*@")
 _DEEPEST = 32
-_OTHER_FORMATS = {"gres.conf", "topology.conf", "cgroup.conf", "slurmdbd.conf", "plugstack.conf"}
+OTHER_FORMATS = {"gres.conf", "topology.conf", "cgroup.conf", "slurmdbd.conf", "plugstack.conf"}
 
 
 @dataclass(frozen=True)
@@ -55,40 +55,38 @@ class Findings(list[Diagnostic]):
         return None
 
 
+def text_of(path: Path, found: Findings) -> Saved:
+    try:
+        return load(path)
+    except Unreadable as error:
+        found.append(replace(error.diagnostic, rule=UNREADABLE))
+        return Saved(str(path), "")
+
+
 class Reader:
     """Reads slurm.conf and the files beside it, with their includes in place."""
 
-    def __init__(self, folder: Path, found: Findings) -> None:
-        self.folder, self._found = folder, found
-        self._cluster = ""
-        self._done: set[Path] = set()
+    def __init__(self, folder: Path | None, found: Findings, given: Mapping[str, Saved]) -> None:
+        """`given` takes the place of the files of those names in `folder`."""
+        self.folder, self._found, self._given = folder or Path(), found, given
+        self._has_folder, self._cluster = folder is not None, ""
+        self.done: set[Path] = set()
 
-    def lines(self, path: Path, within: tuple[Path, ...] = ()) -> Iterator[Line]:
-        self._done.add(path.resolve())
-        for text, starts in _joined(self._text(path), str(path)):
+    def lines(self, saved: Saved, within: tuple[Path, ...] = ()) -> Iterator[Line]:
+        self.done.add(path := Path(saved.name).resolve())
+        for text, starts in _joined(saved.text, saved.name):
             if match := _INCLUDE.fullmatch(text):
                 include = Setting("Include", match[1], _span(starts, *match.span(1)))
-                yield from self._included(include, (*within, path.resolve()))
+                yield from self._included(include, (*within, path))
             elif line := self._pairs(text, starts):
                 self._cluster = line["clustername"].value.lower() if "clustername" in line else self._cluster
                 yield line
 
     def beside(self, name: str) -> list[Line]:
-        return list(self.lines(self.folder / name)) if (self.folder / name).is_file() else []
-
-    def _text(self, path: Path) -> str:
-        try:
-            with path.open("rb") as stream:
-                raw = stream.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise CannotRun(f"cannot read {path}: {error.strerror}") from None
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
-        if len(raw) > MAX_BYTES or "\0" in text:
-            message = "this is not a text file of at most 64 MiB"
-            self._found.append(UNREADABLE.at((), message, "give the path of slurm.conf", span=Span(str(path), 1, 1)))
-            return ""
-        return text
+        if name in self._given:
+            return list(self.lines(self._given[name]))
+        there = self._has_folder and (self.folder / name).is_file()
+        return list(self.lines(text_of(self.folder / name, self._found))) if there else []
 
     def _pairs(self, text: str, starts: list[tuple[int, Span]]) -> Line:
         line, at = {}, 0
@@ -119,8 +117,8 @@ class Reader:
                 if "*" not in name:
                     message = f"{quoted(name)} is already being read, so the includes would never end"
                     self._found.append(include.says(BAD_INCLUDE, message, "remove this line"))
-            elif file.resolve() not in self._done or len(within) == 1:
-                yield from self.lines(file, within)
+            elif file.resolve() not in self.done or len(within) == 1:
+                yield from self.lines(text_of(file, self._found), within)
 
     def _find(self, name: str, including: Path) -> list[Path]:
         """A copy of a site's files comes before this machine's own: `/etc/slurm/a/b` is `a/b` or `b` beside it."""
@@ -133,7 +131,7 @@ class Reader:
         for place in [*tails, path] if path.is_absolute() else [*tails[:1], including.parent / path, *tails[1:]]:
             pattern = "*".join(map(glob.escape, str(place).split("*")))
             if files := sorted(filter(os.path.isfile, glob.glob(pattern))):  # noqa: PTH207
-                return [Path(one) for one in files if "*" not in name or Path(one).name not in _OTHER_FORMATS]
+                return [Path(one) for one in files if "*" not in name or Path(one).name not in OTHER_FORMATS]
         return []
 
 

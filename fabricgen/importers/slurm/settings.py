@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from fabricgen.diagnostics import listed, plural, quoted
+from fabricgen.diagnostics import Span, listed, plural, quoted
 from fabricgen.importers.rules import ACCESS, ASSUMED, LEFT_BEHIND
 from fabricgen.importers.slurm.reader import Findings, Setting
 from fabricgen.importers.slurm.site import Site
@@ -46,6 +46,16 @@ def servers(site: Site, found: Findings) -> dict[str, Any]:
     database = site.value("accountingstoragehost")
     own = controllers[:1] != [database] and not names.SERVER.fault(database)
     return {"controllers": controllers, "accounting_host": database if own else None}
+
+
+def report_standing(site: Site, start: Span, found: Findings) -> None:
+    """For a site that keeps its own slurm.conf."""
+    message = "the site's slurm.conf stays in force, so its settings and its partitions' are not copied"
+    help = "to generate all of it, import again with `--manage all`, which lists what would be lost"
+    found.append(LEFT_BEHIND.at((), message, help, span=start))
+    if (plugins := site.settings.get("jobsubmitplugins")) and "lua" not in plugins.value:
+        message = "this `JobSubmitPlugins` would win over the generated one, and no job would be audited"
+        found.append(plugins.says(ASSUMED, message, "end the list with `lua` when you install the output"))
 
 
 def report_cluster(site: Site, found: Findings) -> None:

@@ -1,0 +1,1 @@
+"""Changes to a spec that leave its comments and every other byte as they are."""
