@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
@@ -17,9 +16,3 @@ def read_tree(folder: Path) -> dict[str, str]:
     """The text of each file under `folder` by relative path, less what tools leave behind."""
     found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     return {name: found[name].read_text("utf-8") for name in sorted(found) if not _LEFT_BEHIND.search(name)}
-
-
-def read_yaml(path: Path) -> Any:
-    import yaml
-
-    return yaml.load(path.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

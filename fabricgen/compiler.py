@@ -5,7 +5,7 @@ from datetime import datetime
 
 from fabricgen.checks import data, waivers
 from fabricgen.checks.registry import CHECKS
-from fabricgen.diagnostics import Diagnostic, has_errors
+from fabricgen.diagnostics import Diagnostic, Progress, has_errors, silent
 from fabricgen.diagnostics.cascade import Findings
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
@@ -51,22 +51,29 @@ def about_network(found: Diagnostic) -> bool:
     return found.code.startswith("FG09")
 
 
-def check(source: Source, now: datetime, expiring: float = 30 * 86400) -> Report:
+def check(source: Source, now: datetime, expiring: float = 30 * 86400, *, progress: Progress = silent) -> Report:
     """Run every stage, whatever the earlier ones found, and keep the findings that do not follow from another.
 
     An approval that ends within `expiring` seconds of `now` draws a warning.
     """
-    findings = Findings()
+    findings, stages = Findings(), len(CHECKS) + len(TARGETS)
+    progress("Checking", 0, stages)
     spec, mistakes = load_spec(source)
     findings.add(mistakes)
     if spec is None:
         return Report(source.locate(findings.kept), [], None)
     fabric, batches = resolve(spec)
     policy = compile_policy(fabric)
-    for batch in (*batches, *(run(fabric, policy) for run in CHECKS)):
+    for batch in batches:
         findings.add(batch)
+    for done, run in enumerate(CHECKS):
+        progress("Checking", done, stages)
+        findings.add(run(fabric, policy))
     findings.add([*data.check_expiry(fabric, policy, now, expiring), *waivers.invalid(fabric.waivers)])
-    from_targets = [_with_owner(fabric, found) for target in TARGETS for found in target.check(fabric, policy)]
+    from_targets = []
+    for done, target in enumerate(TARGETS, len(CHECKS)):
+        progress("Checking", done, stages)
+        from_targets += [_with_owner(fabric, found) for found in target.check(fabric, policy)]
     findings.add(from_targets)
 
     standing, waived, idle = waivers.apply(fabric.waivers, source.locate(findings.kept))
@@ -91,12 +98,14 @@ def steps(compiled: Compiled) -> list[Step]:
     return [step for target in TARGETS for step in target.steps(compiled.fabric, compiled.policy)]
 
 
-def build(compiled: Compiled, extras: opa.Extras | None = None) -> dict[str, bytes]:
+def build(compiled: Compiled, extras: opa.Extras | None = None, progress: Progress = silent) -> dict[str, bytes]:
     """Every file of the output, by path."""
     fabric, policy = compiled.fabric, compiled.policy
-    files = {"README.md": readme(fabric, steps(compiled), compiled.gaps).encode()}
-    for target in TARGETS:
+    files = {}
+    for done, target in enumerate(TARGETS):
+        progress("Generating", done, len(TARGETS))
         made = opa.bundle(fabric, policy, extras) if target is opa.TARGET else target.files(fabric, policy)
         for path, content in made.items():
             files[path] = content.encode() if isinstance(content, str) else content
+    files["README.md"] = readme(fabric, steps(compiled), compiled.gaps).encode()
     return files | {manifest.NAME: manifest.dump(manifest.hashes(files), snapshot(fabric))}

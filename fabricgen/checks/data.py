@@ -110,7 +110,14 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
             message = f"no tenant may read all the parents of {quoted(name)}, so none may read it"
             needs = lineage_needs(fabric, name, "tenants")
             yield NO_EFFECT.at(parents, message, "give it `tenants` of its own", needs=needs)
-        yield from _places(fabric, policy, dataset)
+        if not _in_bounds(policy, dataset):
+            yield from _places(fabric, policy, dataset)
+
+
+def _in_bounds(policy: Policy, dataset: Dataset) -> bool:
+    """Most datasets lie where they are allowed, and have no zones of their own that could reach past a parent's."""
+    within = policy.datasets[dataset.name].eras[0].allowed.issuperset(dataset.at)
+    return within and not (dataset.zones and dataset.derived_from)
 
 
 def _places(fabric: Fabric, policy: Policy, dataset: Dataset) -> Iterator[Diagnostic]:

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from fabricgen import compiler
 from fabricgen.cli.console import Refused, print_json, tell
+from fabricgen.cli.progress import progress
 from fabricgen.cli.report import print_diagnostics, tally
 from fabricgen.diagnostics import Diagnostic, quoted, suggest
 from fabricgen.spec.source import Source
@@ -22,7 +23,8 @@ def source(args: Namespace) -> Source:
 
 
 def check(args: Namespace, given: Source | None = None) -> compiler.Report:
-    return compiler.check(given or source(args), now(args))
+    with progress() as show:
+        return compiler.check(given or source(args), now(args), progress=show)
 
 
 def network(args: Namespace, given: Source | None = None) -> tuple[compiler.Compiled, list[Diagnostic]]:

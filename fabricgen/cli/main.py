@@ -19,7 +19,7 @@ def _cannot_run(argv: Sequence[str] | None) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
+    parser = build_parser(sys.argv[1:] if argv is None else argv)
     try:
         args = parser.parse_args(argv)
     except SystemExit as stop:
@@ -46,6 +46,8 @@ def run() -> None:
             stream.reconfigure(errors="backslashreplace")
     # A spec becomes many small objects that live to the end; by default the collector would scan them again and again.
     gc.set_threshold(200_000, 50, 100)
+    # pydantic would read the metadata of every installed package, to find plugins that have no say in a spec.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Ending through an exception lets a command stop its servers and remove its work files.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
@@ -60,4 +62,6 @@ def run() -> None:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = _cannot_run(None)
+    # Freeing each of those objects would take a tenth of the run.
+    gc.freeze()
     sys.exit(status)

@@ -1,7 +1,9 @@
 """Gathers the commands."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import Any, cast
 
 from fabricgen import __version__
 
@@ -37,7 +39,22 @@ exit status:
 """
 
 
-def build_parser() -> argparse.ArgumentParser:
+class _Unbuilt:
+    """Stands in for the parser of a command that will not run, and forgets its flags."""
+
+    def __getattr__(self, name: str) -> "Callable[..., _Unbuilt]":
+        return lambda *args, **keywords: self
+
+
+def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """Given `argv`, it has only what it takes to parse those: building every command would double the start-up."""
+    chosen = next((word for word in argv or () if not word.startswith("-")), None)
+    first = chosen if argv and argv[0] == chosen else None
+
+    def of_command(prog: str, **settings: Any) -> Any:
+        wanted = argv is None or prog.split()[-1] == chosen
+        return argparse.ArgumentParser(prog, **settings) if wanted else _Unbuilt()
+
     parser = argparse.ArgumentParser(
         prog="fabricgen",
         description="Check one YAML spec of a GPU fabric, and compile it for the systems that run it.",
@@ -46,7 +63,11 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"fabricgen {__version__}")
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", parser_class=cast(Any, of_command)
+    )
     for group in _GROUPS:
         import_module(f"fabricgen.cli.arguments.{group}").add(commands)
+        if first in commands.choices:
+            break
     return parser

@@ -1,11 +1,13 @@
 """Diagnostics are values. Any stage may make them; only the command line prints them."""
 
 from fabricgen.diagnostics.core import CannotRun, Diagnostic, Related, Rule, Span, SpecPath, dotted, has_errors
+from fabricgen.diagnostics.progress import Progress, silent
 from fabricgen.diagnostics.wording import closest, listed, plural, printable, quoted, suggest
 
 __all__ = [
     "CannotRun",
     "Diagnostic",
+    "Progress",
     "Related",
     "Rule",
     "Span",
@@ -17,5 +19,6 @@ __all__ = [
     "plural",
     "printable",
     "quoted",
+    "silent",
     "suggest",
 ]

@@ -12,14 +12,17 @@ def once(function: F) -> F:
 
     Callers share a result, and must not change it. It is kept on the first argument, and so goes when that does.
     """
-    name = f"_{function.__module__}.{function.__qualname__}"
 
     @wraps(function)
     def remembering(*objects: Any) -> Any:
-        results, key = objects[0].__dict__.setdefault(name, {}), tuple(map(id, objects))
-        if key not in results:
-            # While the objects are held, no other can get one of their ids.
-            results[key] = function(*objects), objects
-        return results[key][0]
+        key = (function, *map(id, objects))
+        try:
+            return objects[0].__dict__["_derived"][key][0]
+        except KeyError:
+            pass
+        result = function(*objects)
+        # While the objects are held, no other can get one of their ids.
+        objects[0].__dict__.setdefault("_derived", {})[key] = result, objects
+        return result
 
     return cast(F, remembering)

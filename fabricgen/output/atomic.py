@@ -13,10 +13,12 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+
+from fabricgen.diagnostics import Progress, silent
 
 
 def _work_folders(folder: Path) -> tuple[Path, Path]:
@@ -40,15 +42,27 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def publish(folder: Path, contents: Mapping[str, bytes], removals: Sequence[str]) -> None:
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that one of these relative paths leads through."""
+    found: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in found:
+            found.add(path)
+    return found
+
+
+def publish(folder: Path, contents: Mapping[str, bytes], removals: Sequence[str], progress: Progress = silent) -> None:
     """Remove `removals` and write `contents`, in that order. `folder` is `claimed`, and has no link in its path."""
     beside = not folder.exists() or (os.access(folder.parent, os.W_OK) and not os.path.ismount(folder))
     work = _work_folders(folder)[not beside]
     new, old, twin = work / "new", work / "old", work / "twin"
     try:
-        for path, content in contents.items():
-            (new / path).parent.mkdir(parents=True, exist_ok=True)
-            (new / path).write_bytes(content)
+        new.mkdir(parents=True)
+        for parent in sorted(folders_of(contents)):
+            os.mkdir(f"{new}/{parent}")  # noqa: PTH102
+        for done, (path, content) in enumerate(contents.items()):
+            progress("Writing files", done, len(contents))
+            _write(f"{new}/{path}", content)
         if not folder.exists():
             new.rename(folder)
             return
@@ -63,6 +77,12 @@ def publish(folder: Path, contents: Mapping[str, bytes], removals: Sequence[str]
                     raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     finally:
         shutil.rmtree(work, ignore_errors=True)
+
+
+def _write(path: str, content: bytes) -> None:
+    """Making a `Path` for each of thousands of files would take as long as writing them."""
+    with open(path, "wb", buffering=2**13) as stream:  # noqa: PTH123
+        stream.write(content)
 
 
 def replace_file(path: Path, text: str) -> None:

@@ -1,10 +1,12 @@
 """Compares an output folder with what should be in it, and brings it up to date."""
 
+import os
+import stat
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fabricgen.diagnostics import CannotRun
+from fabricgen.diagnostics import CannotRun, Progress, silent
 from fabricgen.output import atomic, manifest
 
 
@@ -29,32 +31,52 @@ def compare(folder: Path, files: Mapping[str, bytes], leave: Collection[str] = (
         listed, changes.conflicts[manifest.NAME] = {}, str(error)
     try:
         paths = sorted({*files, *listed}.difference(leave))
-        _check_parents(folder, paths)
+        parents = _present_parents(folder, paths)
         for path in paths:
-            _compare_file(changes, folder / path, path, files.get(path), listed.get(path))
+            if path.rpartition("/")[0] in parents:
+                _compare_file(changes, f"{folder}/{path}", path, files.get(path), listed.get(path))
+            elif path in files:
+                changes.added.append(path)
     except OSError as error:
         raise CannotRun(f"cannot read {error.filename}: {error.strerror}") from None
     return changes
 
 
-def _check_parents(folder: Path, paths: list[str]) -> None:
+def _present_parents(folder: Path, paths: list[str]) -> set[str]:
+    """Those of the paths' folders that are there. The output folder itself is the empty path."""
     if outside := [path for path in paths if not manifest.stays_inside(path)]:
         raise CannotRun(f"{outside[0]!r} is not a path within the output folder")
-    for parent in sorted({parent for path in paths for parent in Path(path).parents}):
-        here = folder / parent
-        if parent.name and here.is_symlink():
-            raise CannotRun(f"{here} is a symbolic link, and fabricgen does not write through one; move it away")
-        if here.exists() and not here.is_dir():
-            raise CannotRun(f"{here} is a file, and a folder is needed there; move it away")
+    present = {""} if folder.exists() else set()
+    if present and not folder.is_dir():
+        raise CannotRun(f"{folder} is a file, and a folder is needed there; move it away")
+    for parent in sorted(atomic.folders_of(paths)):
+        if parent.rpartition("/")[0] in present and (mode := _mode(f"{folder}/{parent}")) is not None:
+            here = folder / parent
+            if stat.S_ISLNK(mode):
+                raise CannotRun(f"{here} is a symbolic link, and fabricgen does not write through one; move it away")
+            if not stat.S_ISDIR(mode):
+                raise CannotRun(f"{here} is a file, and a folder is needed there; move it away")
+            present.add(parent)
+    return present
 
 
-def _compare_file(changes: Changes, here: Path, path: str, wanted: bytes | None, recorded: str | None) -> None:
-    if not here.exists() and not here.is_symlink():
+def _mode(path: str) -> int | None:
+    try:
+        return os.lstat(path).st_mode
+    except FileNotFoundError:
+        return None
+
+
+def _compare_file(changes: Changes, here: str, path: str, wanted: bytes | None, recorded: str | None) -> None:
+    if (mode := _mode(here)) is None:
         changes.added += [] if wanted is None else [path]
         return
-    if not here.is_file() and not here.is_symlink():
+    present = None
+    if stat.S_ISREG(mode):
+        with open(here, "rb", buffering=0) as stream:  # noqa: PTH123
+            present = stream.read()
+    elif not stat.S_ISLNK(mode):
         raise CannotRun(f"{here} is not a plain file, and one is needed there; move it away")
-    present = None if here.is_symlink() else here.read_bytes()
     if present is not None and present == wanted:
         return
     (changes.removed if wanted is None else changes.changed).append(path)
@@ -62,7 +84,9 @@ def _compare_file(changes: Changes, here: Path, path: str, wanted: bytes | None,
         changes.conflicts[path] = "was edited after it was generated" if recorded else "was not written by fabricgen"
 
 
-def update(folder: Path, files: Mapping[str, bytes], force: bool, leave: Collection[str] = ()) -> Changes:
+def update(
+    folder: Path, files: Mapping[str, bytes], force: bool, leave: Collection[str] = (), progress: Progress = silent
+) -> Changes:
     """Write all of the changes or none. None are written if there are conflicts, unless `force`."""
     try:
         real = folder.resolve()
@@ -71,7 +95,7 @@ def update(folder: Path, files: Mapping[str, bytes], force: bool, leave: Collect
             changes = compare(folder, files, leave)
             if changes and (force or not changes.conflicts):
                 paths = sorted([*changes.added, *changes.changed], key=lambda path: path == manifest.NAME)
-                atomic.publish(real, {path: files[path] for path in paths}, changes.removed)
+                atomic.publish(real, {path: files[path] for path in paths}, changes.removed, progress)
     except OSError as error:
         raise CannotRun(f"cannot write {folder}: {error.strerror}; it is as it was") from None
     return changes

@@ -22,7 +22,7 @@ def digest(content: bytes) -> str:
 
 def stays_inside(path: str) -> bool:
     """Whether a path is relative and cannot leave its folder, on any system."""
-    return all(part not in ("", ".", "..") for part in path.split("/")) and not any(char in path for char in "\\:\0")
+    return {"", ".", ".."}.isdisjoint(path.split("/")) and not any(map(path.__contains__, "\\:\0"))
 
 
 def hashes(files: Mapping[str, bytes]) -> dict[str, str]:

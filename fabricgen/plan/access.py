@@ -59,7 +59,7 @@ def _places(has: Side, lacks: Side, edited: causes.Edited, now: float) -> Iterat
     for name, rule in has.policy.datasets.items():
         era, other = rule.era(now), lacks.policy.datasets.get(name)
         before = other.era(now).reachable if other else frozenset()
-        if other and other.eras == rule.eras and not moved:
+        if other and other.eras == rule.eras and moved.isdisjoint(before):
             continue
         countries = {others[site].country for site in before}
         for site in sorted(era.reachable):
@@ -82,11 +82,12 @@ def _places(has: Side, lacks: Side, edited: causes.Edited, now: float) -> Iterat
 
 def _readers(has: Side, lacks: Side, edited: causes.Edited) -> Iterator[Access]:
     everyone, others = (frozenset(side.policy.tenants) for side in (has, lacks))
+    newcomers = everyone - others
     for name, rule in has.policy.datasets.items():
         other = lacks.policy.datasets.get(name)
         limit = frozenset() if other is None else other.tenants
-        before = others if limit is None else others & limit
-        for tenant in sorted((everyone if rule.tenants is None else everyone & rule.tenants) - before):
+        may = newcomers if limit is None or limit == rule.tenants else everyone - (others & limit)
+        for tenant in sorted(may if rule.tenants is None else may & rule.tenants):
             barred = limit is not None and tenant not in limit
             why = causes.lineage(lacks, name, "tenants", "derived_from") if barred else []
             why += [] if tenant in others else [("tenants", tenant)]

@@ -40,9 +40,10 @@ def _bucket(copy: Copy) -> tuple[str, str] | None:
 
 
 def _buckets(old: Side, new: Side, edits: Sequence[Edit]) -> _Raised:
-    kept, edited = set(map(_bucket, new.copies.values())), Edited(edits)
+    kept, edited = set(map(_bucket, new.buckets)), Edited(edits)
     renamed = {edit.before: edit for edit in edits if edit.action == "renamed" and edit.path[0] == "datasets"}
-    for (name, site), copy in old.copies.items():
+    for copy in old.buckets:
+        name, site = copy.dataset.name, copy.site.name
         if (bucket := _bucket(copy)) and bucket not in kept:
             rename = renamed.get(name)
             home = rename.path if rename else ("datasets", name)

@@ -106,6 +106,8 @@ def _field(kind: type[Model], key: str, old: Model, new: Model, path: SpecPath) 
             if key == "quotas":
                 one, other = one or inner(), other or inner()
             if isinstance(one, Model) and isinstance(other, Model):
+                if vars(one) == vars(other):
+                    continue
                 yield from _model(one, other, (*path, name))
             elif one != other:
                 yield _filled(replace(edit, path=(*path, name)), _written(one), _written(other))

@@ -14,6 +14,12 @@ class Side:
     policy: Policy
 
     @cached_property
+    def buckets(self) -> list[Copy]:
+        """The copies whose buckets Terraform makes."""
+        found = Copies.of(self.fabric, self.policy)
+        return [copy for site in self.fabric.sites.values() if site.built_in for copy in found.at(site) if copy.built]
+
+    @cached_property
     def copies(self) -> dict[tuple[str, str], Copy]:
         """By dataset and site: those that `at` lists, and those that replication makes."""
         found = Copies.of(self.fabric, self.policy)

@@ -10,6 +10,7 @@ from fabricgen.network.routes import Graph
 
 Limit = frozenset[str] | None
 """The names that pass; None if any does."""
+_NOWHERE: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,11 @@ class DatasetRule:
 
     def era(self, end: float | None) -> Era:
         """For a job that ends at `end`. If that is not known, no approval counts."""
-        return next(era for era in self.eras if era.until is None or (end is not None and end <= era.until))
+        return _era(self.eras, end)
+
+
+def _era(eras: tuple[Era, ...], end: float | None) -> Era:
+    return next(era for era in eras if era.until is None or (end is not None and end <= era.until))
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,31 +125,42 @@ def compile_policy(fabric: Fabric) -> Policy:
 
 
 def sites_in(zones: Mapping[str, frozenset[str]], names: Iterable[str]) -> frozenset[str]:
-    return frozenset().union(*(zones.get(name, ()) for name in names))
+    first, *more = [zones.get(name, _NOWHERE) for name in names] or [_NOWHERE]
+    return first.union(*more) if more else first
 
 
 def _datasets(fabric: Fabric, zones: Mapping[str, frozenset[str]]) -> dict[str, DatasetRule]:
     everywhere, reachable = frozenset(fabric.sites), cache(Graph(fabric).reachable)
     nowhere = DatasetRule(frozenset(), True, (Era(None, frozenset(), frozenset()),))
+
+    @cache
+    def eras_of(
+        own: frozenset[str], at: tuple[str, ...], encrypted: bool, approved: int | None, *parents: tuple[Era, ...]
+    ) -> tuple[Era, ...]:
+        ends = {approved, *(era.until for theirs in parents for era in theirs)}
+        eras: list[Era] = []
+        for until in [*sorted(end for end in ends if end is not None), None]:
+            live = until is not None and approved is not None and until <= approved
+            allowed = own if live or not parents else own.intersection(*(_era(one, until).allowed for one in parents))
+            if eras and eras[-1].allowed == allowed:
+                eras.pop()
+            eras.append(Era(until, allowed, reachable(at, allowed, encrypted)))
+        return tuple(eras)
+
     rules: dict[str, DatasetRule] = {}
     for dataset in _parents_first(fabric.datasets):
         parents = [rules[parent] for parent in dataset.derived_from]
         own = sites_in(zones, dataset.zones) if dataset.zones else everywhere
         own = own & frozenset(dataset.at) if dataset.pinned else own
-        encrypted = dataset.sensitive or any(parent.encrypted for parent in parents)
+        encrypted, limits = dataset.sensitive, list[frozenset[str]]()
+        ancestors = frozenset(dataset.derived_from)
+        for parent in parents:
+            encrypted, ancestors = encrypted or parent.encrypted, ancestors | parent.ancestors
+            limits += [] if parent.tenants is None else [parent.tenants]
         approved = close_of(dataset.approval.expires) if dataset.approval else None
-        ends = {approved, *(era.until for parent in parents for era in parent.eras)}
-        eras: list[Era] = []
-        for until in [*sorted(end for end in ends if end is not None), None]:
-            live = until is not None and approved is not None and until <= approved
-            allowed = own if live or not parents else own.intersection(*(one.era(until).allowed for one in parents))
-            if eras and eras[-1].allowed == allowed:
-                eras.pop()
-            eras.append(Era(until, allowed, reachable(tuple(dataset.at), allowed, encrypted)))
-        inherited = [parent.tenants for parent in parents if parent.tenants is not None]
-        tenants = frozenset(dataset.tenants) or (frozenset.intersection(*inherited) if inherited else None)
-        ancestors = frozenset(dataset.derived_from).union(*(parent.ancestors for parent in parents))
-        rules[dataset.name] = DatasetRule(tenants, encrypted, tuple(eras), ancestors)
+        eras = eras_of(own, tuple(dataset.at), encrypted, approved, *[parent.eras for parent in parents])
+        tenants = frozenset(dataset.tenants) or (frozenset.intersection(*limits) if limits else None)
+        rules[dataset.name] = DatasetRule(tenants, encrypted, eras, ancestors)
     return {name: rules.get(name, nowhere) for name in fabric.datasets}
 
 

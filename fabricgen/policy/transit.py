@@ -7,7 +7,7 @@ may move between them, whether or not its approval is still live.
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link
@@ -44,11 +44,13 @@ class Transit:
         self._clouds = {name for name, site in fabric.sites.items() if site.in_cloud}
         self.islands = list(self._islands(policy))
         self._bound: defaultdict[str, int] = defaultdict(int)
+        self._islands_of: defaultdict[str, list[Island]] = defaultdict(list)
         secret = 0
         for index, island in enumerate(self.islands):
             secret |= island.limit.encrypted << index
             for site in island.sites:
                 self._bound[site] |= 1 << index
+                self._islands_of[site].append(island)
         self._steps: dict[str, dict[str, tuple[str, int]]] = {site: {} for site in fabric.sites}
         """By site and link: the far end, and the islands that do not admit the link."""
         for name, link in fabric.links.items():
@@ -56,6 +58,7 @@ class Transit:
             barred = ~(self._bound[one] & self._bound[other]) | (0 if link.encrypted else secret)
             self._steps[one][name], self._steps[other][name] = (other, barred), (one, barred)
         self._corridor = cache(self._merge)
+        self._behind = lru_cache(256)(self._all_behind)
         self._senders: dict[tuple[str, frozenset[str]], Collection[str]] = {}
 
     @staticmethod
@@ -86,18 +89,37 @@ class Transit:
     def corridor(self, one: str, other: str) -> Corridor:
         return self._corridor(self._bound[one] & self._bound[other])
 
-    def via(self, link: Link, site: str) -> list[str]:
-        """The sites that `site` may exchange traffic with over this link of its own, by name."""
-        explore = cache(lambda held: self._explore(link, site, held))
-        return sorted(other for other in explore(0) if other in explore(self._bound[site] & self._bound[other]))
+    def via(self, link: Link, site: str) -> frozenset[str]:
+        """The sites that `site` may exchange traffic with over this link of its own."""
+        explore, bound = cache(lambda held: self._explore(link, site, held)), self._bound
+        mates = {other for island in self._islands_of[site] for other in island.sites}
+        return self.behind(link, site) - {other for other in mates if other not in explore(bound[site] & bound[other])}
 
-    def behind(self, link: Link, site: str) -> list[str]:
-        """The sites whose traffic, for `site` or for any other, could come in over this link; by name."""
-        return sorted(self._explore(link, site, 0))
+    def behind(self, link: Link, site: str) -> frozenset[str]:
+        """The sites whose traffic, for `site` or for any other, could come in over this link."""
+        return self._behind(site)[link.name]
+
+    def _all_behind(self, site: str) -> dict[str, frozenset[str]]:
+        """By link. Two links whose far ends reach each other have the same sites behind them."""
+        found: dict[str, frozenset[str]] = {}
+        searched: list[frozenset[str]] = []
+        for name, (far, _) in self._steps[site].items():
+            if far in self._clouds:
+                found[name] = frozenset([far])
+                continue
+            if not any(far in sites for sites in searched):
+                searched.append(frozenset(self._explore(self._fabric.links[name], site, 0)))
+            found[name] = next(sites for sites in searched if far in sites)
+        return found
 
     def reached(self, site: str) -> list[str]:
         """The sites that it may exchange traffic with over any link, by name."""
-        return sorted({other for name in self._steps[site] for other in self.via(self._fabric.links[name], site)})
+        links = map(self._fabric.links.__getitem__, self._steps[site])
+        return sorted(frozenset[str]().union(*(self.via(link, site) for link in links)))
+
+    def neighbours(self, island: Island) -> set[str]:
+        """The sites outside it that a link joins to one of its own."""
+        return {far for site in island.sites for far, _ in self._steps[site].values()} - island.sites
 
     def _explore(self, first: Link, start: str, held: int) -> set[str]:
         seen = {start}

@@ -5,7 +5,7 @@ here, and keys that start with `x-` are left out.
 """
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -106,7 +106,7 @@ class _Open:
     count_before: int
     height: int = 0
     key: Event = None
-    merges: list[Map] = field(default_factory=list)
+    merges: tuple[Map, ...] = ()
 
 
 class _Builder:
@@ -119,14 +119,24 @@ class _Builder:
         self._aliased = 0
 
     def read(self, parser: Any) -> None:
-        while (event := parser.get_event()) is not None:
+        stack, scalar = self._stack, yaml.ScalarEvent
+        for event in iter(parser.get_event, None):
             kind = type(event)
-            if kind is yaml.ScalarEvent:
-                self._scalar(event)
+            if kind is scalar:
+                value, top = event.value, stack[-1]
+                if event.style or event.tag or event.anchor or value in _NULLS:
+                    self._scalar(event)
+                    continue
+                self._count += 1
+                # Half of all events are plain keys.
+                if top.key is None and type(top.value) is Map:
+                    top.key = event
+                else:
+                    self._put(value, event)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 self._check_tag(event)
                 self._check_depth(event, 0)
-                self._stack.append(_Open(Map() if kind is yaml.MappingStartEvent else Seq(), event, self._count))
+                stack.append(_Open(Map() if kind is yaml.MappingStartEvent else Seq(), event, self._count))
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 self._close()
             elif kind is yaml.AliasEvent:
@@ -146,7 +156,7 @@ class _Builder:
 
     def _close(self) -> None:
         done = self._stack.pop()
-        if isinstance(done.value, Map):
+        if done.merges and isinstance(done.value, Map):
             for merged in done.merges:
                 for key in merged:
                     if key not in done.value:
@@ -154,7 +164,8 @@ class _Builder:
         self._count += 1
         if done.start.anchor:
             self._anchors[done.start.anchor] = (done.value, self._count - done.count_before, done.height + 1)
-        self._stack[-1].height = max(self._stack[-1].height, done.height + 1)
+        if done.height >= self._stack[-1].height:
+            self._stack[-1].height = done.height + 1
         self._put(done.value, done.start)
 
     def _alias(self, event: Event) -> None:
@@ -185,7 +196,7 @@ class _Builder:
         else:
             key = top.key.value
             if key == "<<" and not getattr(top.key, "style", None):
-                top.merges += self._merged(value, event)
+                top.merges += tuple(self._merged(value, event))
             elif key in into:
                 self.found.append(repeated(self._path(), into.events[key][0], top.key))
             elif not key.startswith("x-"):

@@ -2,7 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from fabricgen.model.derived import once
 from fabricgen.model.fabric import Pool
 
 POOL_LABEL = "fabricgen/pool"
@@ -57,7 +56,6 @@ def node_taints(pool: Pool) -> list[Taint]:
     return [*own, AKS_SPOT] if pool.spot and pool.site.provider == "azure" else own
 
 
-@once
 def layout(pool: Pool) -> dict[str, int]:
     """What the device plugin offers for one GPU of the pool."""
     if pool.gpu_class is None:

@@ -2,10 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
+
+import yaml
 
 from fabricgen.assets import TEMPLATES
 from fabricgen.targets.base import HEADER
+
+
+@cache
+def template(path: str) -> str:
+    """A file of `templates/` that is copied as it is."""
+    return (TEMPLATES / path).read_text("utf-8")
+
+
+def read_yaml(path: Path) -> Any:
+    return yaml.load(path.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def renderer(folder: str, filters: Mapping[str, Callable[..., str]]) -> Callable[..., str]:

@@ -85,9 +85,9 @@ def test_a_link_leads_to_the_sites_that_some_permitted_path_does(cases):
             for link in (link for link in made.fabric.links.values() if site in link.between):
                 ways = {other: [w for w in slow.forwarded(site, other) if w[1][0] == link.name] for other in others}
                 expected = [other for other in others if any(slow.permits(way, site, other) for way in ways[other])]
-                assert transit.via(link, site) == expected
-                assert transit.behind(link, site) == [other for other in others if ways[other]]
-                held += expected != transit.behind(link, site)
+                assert sorted(transit.via(link, site)) == expected
+                assert sorted(transit.behind(link, site)) == [other for other in others if ways[other]]
+                held += expected != sorted(transit.behind(link, site))
                 reached |= set(expected)
             assert transit.reached(site) == sorted(reached)
     assert held > 100

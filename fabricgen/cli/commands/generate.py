@@ -6,6 +6,7 @@ from dataclasses import asdict
 from fabricgen import compiler
 from fabricgen.cli import loading
 from fabricgen.cli.console import print_json, print_table, printable, tell
+from fabricgen.cli.progress import progress
 from fabricgen.cli.report import print_diagnostics
 from fabricgen.diagnostics import CannotRun, plural
 from fabricgen.importers import rego
@@ -27,7 +28,7 @@ def _extras(args: Namespace) -> Extras:
 
 def _check_clusters(args: Namespace, clusters: Collection[str]) -> None:
     """One that only the last output has may be named too, to take it away."""
-    for name in args.only:
+    for name in args.only or ():
         if name not in clusters and not (
             manifest.read(args.out) and name in manifest.spec(args.out).get("clusters", ())
         ):
@@ -37,13 +38,16 @@ def _check_clusters(args: Namespace, clusters: Collection[str]) -> None:
 def run(args: Namespace) -> int:
     report = loading.check(args)
     compiled = loading.compiled(args, report)
-    files, leave = compiler.build(compiled, _extras(args)), set[str]()
-    if args.only:
-        _check_clusters(args, compiled.fabric.clusters)
-        files, leave = staged(args.out, files, args.only)
-    changes = (
-        folder.compare(args.out, files, leave) if args.check else folder.update(args.out, files, args.force, leave)
-    )
+    extras, leave = _extras(args), set[str]()
+    _check_clusters(args, compiled.fabric.clusters)
+    with progress() as show:
+        files = compiler.build(compiled, extras, show)
+        if args.only:
+            files, leave = staged(args.out, files, args.only)
+        if args.check:
+            changes = folder.compare(args.out, files, leave)
+        else:
+            changes = folder.update(args.out, files, args.force, leave, show)
     failed = bool(changes) if args.check else bool(changes.conflicts) and not args.force
     if args.format == "json":
         written = bool(changes) and not args.check and not failed

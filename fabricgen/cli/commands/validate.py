@@ -4,6 +4,7 @@ from argparse import Namespace
 from fabricgen import compiler
 from fabricgen.cli import formats, loading
 from fabricgen.cli.console import paint, print_table, printable
+from fabricgen.cli.progress import progress
 from fabricgen.cli.report import print_diagnostics, tally
 from fabricgen.diagnostics import CannotRun
 from fabricgen.policy.expiry import Ending, endings
@@ -44,7 +45,8 @@ def _print_endings(some: list[Ending], window: str) -> None:
 
 def run(args: Namespace) -> int:
     now, window = loading.now(args), [] if args.expiring is None else [_window(args.expiring)]
-    report = compiler.check(loading.source(args), now, *window)
+    with progress() as show:
+        report = compiler.check(loading.source(args), now, *window, progress=show)
     ending = endings(report.sound.fabric, report.sound.policy, now, *window) if window and report.sound else []
     severities = ("error", "warning") if args.strict else ("error",)
     failing = [found for found in report.diagnostics if found.severity in severities]

@@ -65,7 +65,7 @@ def former_name() -> Any:
 
 
 def _as_set(items: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted(set(items)))
+    return items if len(items) < 2 else tuple(sorted(set(items)))
 
 
 def _not_empty(items: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.slices import SlicePool
 from fabricgen.policy.table import Policy
 from fabricgen.targets.admission import cel
-from fabricgen.targets.admission.table import PodTable, guarded, pod_tables
+from fabricgen.targets.admission.table import PodTable, guarded, pod_tables, table_size
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.check_names import NAMESPACE
 from fabricgen.targets.kubernetes.objects import CLIENT_SIDE_BYTES, MANAGED, NAME_LABEL, SERVER_SIDE, stored_size
@@ -38,6 +38,7 @@ NO_SUCH_NAMESPACE = Rule(
 
 NAME = "fabricgen"
 MOST_BYTES = 2**20
+_SMALL = 24 * 1024
 
 _API = "admissionregistration.k8s.io/v1"
 _ACTIONS = {"enforce": ["Deny", "Audit"], "warn": ["Warn", "Audit"], "audit": ["Audit"]}
@@ -87,8 +88,14 @@ def _object(kind: str, spec: Data) -> Data:
 
 
 @once
-def _policies(fabric: Fabric, policy: Policy) -> dict[str, Data]:
-    return {cluster.name: admission_policy(table) for cluster, table in _tables(fabric, policy)}
+def _policy(fabric: Fabric, policy: Policy, cluster: Cluster) -> Data:
+    return admission_policy(pod_tables(fabric, policy, [cluster])[cluster.name])
+
+
+def _is_small(fabric: Fabric, policy: Policy, cluster: Cluster, table: PodTable) -> bool:
+    """Whether its policy is within every limit, however the table is spelt in CEL, which also lists paths' folders."""
+    folders = sum(len(mount["value"]) * mount["value"].count("/") for mount in table["mounts"])
+    return table_size(fabric, policy, cluster) + 6 * folders < _SMALL
 
 
 def _tables(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, PodTable]]:
@@ -100,14 +107,15 @@ def _emit(fabric: Fabric, policy: Policy) -> Files:
     files: Files = {}
     for cluster in guarded(fabric):
         binding = {"policyName": NAME, "validationActions": _ACTIONS[cluster.enforcement]}
-        objects = _policies(fabric, policy)[cluster.name], _object("ValidatingAdmissionPolicyBinding", binding)
+        objects = _policy(fabric, policy, cluster), _object("ValidatingAdmissionPolicyBinding", binding)
         files[f"clusters/{cluster.name}/kubernetes/05-admission.yaml"] = dump(*objects)
     return files
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     for cluster, table in _tables(fabric, policy):
-        yield from _size(cluster, _policies(fabric, policy)[cluster.name])
+        if not _is_small(fabric, policy, cluster, table):
+            yield from _size(cluster, _policy(fabric, policy, cluster))
         if cluster.scheduler == "kueue" and "quotas" in cluster.manage:
             yield from _flavors(cluster, table)
         for name in cluster.exempt:
@@ -171,7 +179,8 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             "pod outside the tenants' namespaces breaks it, so list those of add-ons in the cluster's `exempt`."
         ]
         flags = ""
-        if not queues or stored_size(_policies(fabric, policy)[cluster.name]) > CLIENT_SIDE_BYTES:
+        small = _is_small(fabric, policy, cluster, table)
+        if not queues or (not small and stored_size(_policy(fabric, policy, cluster)) > CLIENT_SIDE_BYTES):
             flags = f" {' '.join(SERVER_SIDE)}"
             why = "the policy is too large for a plain apply" if queues else "it leaves your namespaces' labels alone"
             text.append(f"Keep `--server-side`: {why}.")

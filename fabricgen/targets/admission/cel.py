@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
-from fabricgen.assets import POLICIES, read_yaml
+from fabricgen.assets import POLICIES
 from fabricgen.policy.slices import FOREVER, NEVER, NO_POOL
 from fabricgen.targets.admission.pods import DEVICE, ZERO
 from fabricgen.targets.admission.table import PodTable
+from fabricgen.targets.templating import read_yaml
 
 LONGEST_EXPRESSION = 100_000
 """In characters. The API server's parser takes no more."""

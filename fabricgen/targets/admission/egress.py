@@ -6,7 +6,7 @@ from typing import Any
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, SpecPath, listed, quoted
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Limit, Policy
 from fabricgen.spec.scalars import Network
 from fabricgen.targets.admission.table import SYSTEM_NAMESPACES, guarded
@@ -71,7 +71,7 @@ def fenced(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, Tenant, fr
 def _queued(policy: Policy, cluster: Cluster) -> set[str]:
     """The tenants whose namespaces come with the cluster's queues."""
     pools = cluster.pools.values() if cluster.on_kubernetes and "quotas" in cluster.manage else ()
-    return {name for pool in pools for name in tenants_of(policy, pool.id)}
+    return {name for pool in pools for name in sharers(policy, pool)}
 
 
 def overlapping(fabric: Fabric) -> dict[str, set[str]]:

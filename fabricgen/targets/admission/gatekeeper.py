@@ -12,7 +12,7 @@ from fabricgen.policy.slices import FOREVER
 from fabricgen.policy.table import Policy
 from fabricgen.targets.admission import rego
 from fabricgen.targets.admission.pods import PREFIX, judge_pod
-from fabricgen.targets.admission.table import PodTable, guarded, pod_tables
+from fabricgen.targets.admission.table import PodTable, guarded, pod_tables, table_size
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.objects import stored_size
 from fabricgen.targets.kubernetes.writer import Data, dump
@@ -78,11 +78,17 @@ def _constraint(cluster: Cluster, table: PodTable) -> Data:
     }
 
 
+def _size(cluster: Cluster, table: PodTable, of_table: int) -> int:
+    frame = _constraint(cluster, table)
+    frame["spec"]["parameters"] = {}
+    return stored_size(frame) - len("{}") + of_table
+
+
 @once
 def _sized(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable, int]]:
     clusters = guarded(fabric)
     tables = zip(clusters, pod_tables(fabric, policy, clusters).values(), strict=True)
-    return [(cluster, table, stored_size(_constraint(cluster, table))) for cluster, table in tables]
+    return [(cluster, table, _size(cluster, table, table_size(fabric, policy, cluster))) for cluster, table in tables]
 
 
 def _fitting(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable]]:

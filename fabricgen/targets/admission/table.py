@@ -10,6 +10,7 @@ from fabricgen.policy.advice import sentences
 from fabricgen.policy.slices import Slice, Slicer
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes.charts import CHARTS
+from fabricgen.targets.kubernetes.objects import stored_size
 from fabricgen.targets.nodes import layout, node_labels, node_selector, node_taints
 
 SYSTEM_NAMESPACES = (
@@ -99,3 +100,9 @@ def _mount(dataset: str, location: str) -> Mount | None:
         }
     kind = {"pvc": "claim", "s3": "bucket", "gs": "bucket"}.get(scheme.lower())
     return {"dataset": dataset, "kind": kind, "value": host} if kind and host else None
+
+
+@once
+def table_size(fabric: Fabric, policy: Policy, cluster: Cluster) -> int:
+    """In bytes, as part of a Kubernetes object."""
+    return stored_size(dict(_pod_table(fabric, policy, cluster)))

@@ -115,7 +115,7 @@ def _clashes(fabric: Fabric, cluster: Cluster, shares: list[Share]) -> Iterator[
     taken: dict[str, Share] = {}
     reported = set()
     for share in shares:
-        needs, pair = access_needs(fabric, share.pool, share.tenant.name), (share.tenant.name, share.pool.name)
+        pair = (share.tenant.name, share.pool.name)
         if pair in reported:
             continue
         if (other := taken.setdefault(share.queue, share)) is not share:
@@ -126,11 +126,12 @@ def _clashes(fabric: Fabric, cluster: Cluster, shares: list[Share]) -> Iterator[
                 f"a queue is named `TENANT-POOL{'.PROJECT' if share.project or other.project else ''}`; "
                 "rename one of the pools or tenants",
                 related=[Related(other.pool.path, "the other pool")],
-                needs=needs + access_needs(fabric, other.pool, other.tenant.name),
+                needs=[need for one in (share, other) for need in access_needs(fabric, one.pool, one.tenant.name)],
                 on_key=True,
             )
         elif share.parts and cluster.scheduler == "kueue" and share.queue in cluster.pools:
             message = f"this pool and the projects of {_whose(share)} would both have the cohort {quoted(share.queue)}"
+            needs = access_needs(fabric, share.pool, share.tenant.name)
             yield NAME_CLASH.at(cluster.pools[share.queue].path, message, "rename the pool", needs=needs, on_key=True)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.objects import thing
@@ -67,7 +67,7 @@ def _objects(fabric: Fabric, policy: Policy, cluster: Cluster) -> Iterator[Data]
     yield thing(f"{_RBAC}/v1", "ClusterRole", f"{NAME}-submit") | {"rules": writing}
     yield _binding("ClusterRoleBinding", f"{NAME}-survey")
     yield from _once() if kueue else ()
-    tenants = {name for pool in cluster.pools.values() for name in tenants_of(policy, pool.id)}
+    tenants = {name for pool in cluster.pools.values() for name in sharers(policy, pool)}
     namespaces = {namespace_of(cluster, fabric.tenants[name]) for name in tenants}
     for namespace in sorted(name for name in namespaces if not NAMESPACE.fault(name)):
         yield _binding("RoleBinding", f"{NAME}-submit", namespace)

@@ -7,7 +7,7 @@ import json
 import math
 from functools import cache
 
-from fabricgen.assets import POLICIES, read_yaml
+from fabricgen.assets import POLICIES
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes import multikueue, priorities
@@ -15,6 +15,7 @@ from fabricgen.targets.kubernetes.multikueue import Route
 from fabricgen.targets.kubernetes.objects import settings, tenants_namespaces, thing
 from fabricgen.targets.kubernetes.shares import Shares, every
 from fabricgen.targets.kubernetes.writer import Data
+from fabricgen.targets.templating import read_yaml
 
 NAME = "fabricgen-sharing"
 

@@ -1,6 +1,5 @@
 """Kueue: a flavor and a cohort for each pool, and in each a ClusterQueue for every tenant that shares the pool."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from fabricgen.model.fabric import Cluster, Fabric, Pool
@@ -99,9 +98,10 @@ def groups(flavor: str, quotas: dict[str, Data]) -> list[Data]:
 
 def _rest(whole: Amounts, shares: Iterable[Share]) -> dict[str, Data]:
     """Quotas of what is guaranteed to none of these, for all of them to borrow."""
-    rest = Counter(whole)
+    rest = dict(whole)
     for share in shares:
-        rest.subtract(_with_hosts(share.pool, share.floor))
+        for name, amount in _with_hosts(share.pool, share.floor).items():
+            rest[name] = rest.get(name, 0) - amount
     return {name: {"nominalQuota": quantity(name, amount)} for name, amount in rest.items()}
 
 

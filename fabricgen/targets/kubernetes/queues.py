@@ -92,7 +92,7 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     routes = multikueue.routes(fabric, shares)
     for name, some in shares.items():
         cluster = fabric.clusters[name]
-        if not _manifests(fabric, policy, cluster, some, routes):
+        if not every(some) and not _manifests(fabric, policy, cluster, some, routes):
             continue
         text = ["A job names the queue `TENANT-POOL`, selects its pool's nodes and tolerates their taint."]
         if cluster.scheduler == "kueue":

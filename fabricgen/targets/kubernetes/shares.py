@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from decimal import Decimal
+from math import lcm
+from typing import NamedTuple
 
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.tenants import Project, Quota
@@ -17,8 +18,7 @@ Amounts = dict[str, int]
 """By resource name. `cpu` is in thousandths and `memory` in MiB."""
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(NamedTuple):
     """One tenant's part of one pool, or a part of that."""
 
     tenant: Tenant
@@ -88,7 +88,7 @@ def quantity(name: str, amount: int) -> int | str:
 @once
 def cluster_shares(fabric: Fabric, policy: Policy, cluster: Cluster) -> Shares:
     return {
-        name: _pool_shares(pool, (fabric.tenants[tenant] for tenant in tenants_of(policy, pool.id)))
+        name: _pool_shares(pool, (fabric.tenants[tenant] for tenant in sharers(policy, pool)))
         for name, pool in cluster.pools.items()
     }
 
@@ -99,22 +99,28 @@ def _pool_shares(pool: Pool, tenants: Iterable[Tenant]) -> list[Share]:
     So each floor adds up to its guarantee, and no MIG profile is promised more often than it exists. A ceiling is the
     same run, `limit` long.
     """
-    shares, start = [], 0
+    shares, start, pool_id, none = [], 0, pool.id, defaults(Quota)
     for tenant in tenants:
-        share = _share(tenant, pool, tenant.weight, tenant.quota(pool), start)
+        share = _share(tenant, pool, tenant.weight, tenant.quotas.get(pool_id, none), start)
         shares.append(_divided(share, start) if tenant.projects else share)
         start += sum(share.floor.values())
     return shares
 
 
-def _share(tenant: Tenant, pool: Pool, weight: float, quota: Quota, start: int) -> Share:
+@once
+def _measures(pool: Pool) -> tuple[Amounts, int, int]:
+    """The devices of one GPU, the units that each counts as, and the units that quotas may count on."""
     one_gpu = layout(pool)
     # More than 1 only where the spec counts replicas that the device plugin cannot make.
-    scale = pool.units_per_gpu // (sum(one_gpu.values()) or 1) or 1
-    limit = pool.assured_units if quota.limit is None else min(quota.limit, pool.assured_units)
+    return one_gpu, pool.units_per_gpu // (sum(one_gpu.values()) or 1) or 1, pool.assured_units
+
+
+def _share(tenant: Tenant, pool: Pool, weight: float, quota: Quota, start: int) -> Share:
+    one_gpu, scale, assured = _measures(pool)
+    limit = assured if quota.limit is None else min(quota.limit, assured)
     kept = 0 if quota.lend is None else max(quota.guaranteed - quota.lend, 0)
     lengths = quota.guaranteed // scale, -(-limit // scale), kept // scale
-    floor, ceiling, unlent = (_run(one_gpu, start, length) for length in lengths)
+    floor, ceiling, unlent = [_run(one_gpu, start, length) for length in lengths]
     return Share(tenant, pool, weight, quota, floor, ceiling, unlent)
 
 
@@ -126,13 +132,16 @@ def _divided(whole: Share, start: int) -> Share:
             whole.tenant, whole.pool, project.weight, project.quotas.get(whole.pool.id) or defaults(Quota), start
         )
         ceiling = {kind: min(most, whole.ceiling[kind]) for kind, most in part.ceiling.items()}
-        parts.append(replace(part, project=name, ceiling=ceiling))
+        parts.append(part._replace(project=name, ceiling=ceiling))
         start += sum(part.floor.values())
     kept = {kind: max(count, sum(part.kept[kind] for part in parts)) for kind, count in whole.kept.items()}
-    return replace(whole, parts=tuple(parts), kept=kept)
+    return whole._replace(parts=tuple(parts), kept=kept)
 
 
 def _run(one_gpu: Amounts, start: int, length: int) -> Amounts:
+    if len(one_gpu) == 1:
+        return dict.fromkeys(one_gpu, length)
+
     def before(end: int, first: int, count: int) -> int:
         gpus, rest = divmod(end, sum(one_gpu.values()))
         return gpus * count + min(max(rest - first, 0), count)
@@ -146,13 +155,18 @@ def _run(one_gpu: Amounts, start: int, length: int) -> Amounts:
 
 def by_weight(total: int, weights: Mapping[str, float], caps: Mapping[str, int]) -> Counter[str]:
     """Divides `total` into whole parts by weight. What a cap keeps from one goes to the others."""
-    exact = {name: Fraction(str(weight)) for name, weight in weights.items()}
-    left, weight_left = Fraction(total), sum(exact.values())
-    ideal = {}
-    for name in sorted(exact, key=lambda name: caps[name] / exact[name]):
-        ideal[name] = min(Fraction(caps[name]), left * exact[name] / weight_left)
-        left, weight_left = left - ideal[name], weight_left - exact[name]
-    parts = Counter({name: int(part) for name, part in ideal.items()})
-    spare = int(total - left) - parts.total()
-    parts.update(sorted(ideal, key=lambda name: (parts[name] - ideal[name], name))[:spare])
+    ratios = {name: Decimal(str(weight)).as_integer_ratio() for name, weight in weights.items()}
+    scale = lcm(*(below for _, below in ratios.values()))
+    exact = {name: above * scale // below for name, (above, below) in ratios.items()}
+    common, parts, weight_left = lcm(*exact.values()), Counter[str](), sum(exact.values())
+    for name in sorted(exact, key=lambda name: caps[name] * common // exact[name]):
+        if caps[name] * weight_left > total * exact[name]:
+            break
+        parts[name] = caps[name]
+        total, weight_left = total - caps[name], weight_left - exact.pop(name)
+    remainders = {}
+    for name, weight in exact.items():
+        parts[name], remainders[name] = divmod(total * weight, weight_left)
+    spare = sum(remainders.values()) // (weight_left or 1)
+    parts.update(sorted(exact, key=lambda name: (-remainders[name], name))[:spare])
     return parts

@@ -1,7 +1,10 @@
 """What Kubernetes takes for a name."""
 
 import re
+from functools import cache
 from typing import NamedTuple
+
+_compiled = cache(re.compile)
 
 
 class Syntax(NamedTuple):
@@ -13,7 +16,7 @@ class Syntax(NamedTuple):
         """How to mend `name`; empty if it is legal."""
         if len(name) > self.longest:
             return f"shorten it from {len(name)} to {self.longest} characters"
-        if re.fullmatch(self.pattern, name):
+        if _compiled(self.pattern).fullmatch(name):
             return ""
         return f"use {self.characters}, with a letter or digit at each end"
 

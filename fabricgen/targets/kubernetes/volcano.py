@@ -80,7 +80,7 @@ def _queues(cluster: Cluster, pool: Pool, shares: list[Share], closed: Amounts) 
     for share in shares:
         most = {name: min(share.ceiling.get(name, n), n + share.kept.get(name, 0)) for name, n in open_to_all.items()}
         yield _queue(cluster, share, "root", share.floor, deserved[share.queue], closed | most)
-        inner = _deserved(deserved[share.queue], share.parts)
+        inner = _deserved(deserved[share.queue], share.parts) if share.parts else {}
         for part in share.parts:
             # Below the root a `guarantee` is never lent, and a capability that is left out is the parent's.
             own = {} if part.quota.limit is None else {name: min(n, most[name]) for name, n in part.ceiling.items()}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from fabricgen.assets import TEMPLATES
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import HEADER, Files, Step, Target
@@ -11,6 +10,7 @@ from fabricgen.targets.kubernetes.node_files import host_names
 from fabricgen.targets.kubernetes.writer import dump
 from fabricgen.targets.rdma import checks, opensm, pods
 from fabricgen.targets.rdma.members import Member, members, obstacle, transport
+from fabricgen.targets.templating import template
 
 _WORD = re.compile("[!-~]+")
 _HOME = "/etc/fabricgen/rdma"
@@ -32,28 +32,31 @@ def _table(cluster: Cluster, some: list[Member]) -> str:
                 (kind, name.lower(), key, member.share.level, member.given.bandwidth) for name in member.identities
             ]
             rows += [("pool", pool.name, key) for pool in member.pools]
+    lines = [" ".join(map(str, row)) for row in rows if _WORD.fullmatch(str(row[1]))]
     for pool in cluster.pools.values():
-        hosts = host_names(cluster, pool)
-        rows += [("host", host.lower().split(".")[0], pool.name) for host in hosts]
-        rows += [("unnamed", pool.name)] if pool.nodes and not hosts else []
-    lines = sorted(" ".join(map(str, row)) for row in rows if _WORD.fullmatch(str(row[1])))
+        hosts = [host.lower().partition(".")[0] for host in host_names(cluster, pool)]
+        lines += [f"host {host} {pool.name}" for host in filter(_WORD.fullmatch, hosts)]
+        lines += [f"unnamed {pool.name}"] if pool.nodes and not hosts and _WORD.fullmatch(pool.name) else []
     legend = "account|namespace NAME PARTITION LEVEL CLASS; host NAME POOL; pool NAME PARTITION; unnamed POOL"
-    return "".join(f"{line}\n" for line in (f"# {HEADER}", f"# {legend}", *lines))
+    return "\n".join([f"# {HEADER}", f"# {legend}", *sorted(lines), ""])
+
+
+def _scripts(cluster: Cluster, some: list[Member]) -> list[str] | None:
+    """None if the hosts get no file at all."""
+    prolog = [] if cluster.on_kubernetes else ["task-prolog.sh"]
+    if transport(cluster) == "infiniband":
+        named = any(host_names(cluster, pool) for pool in cluster.pools.values())
+        return ["add-ports.sh", *prolog] if named else prolog
+    if not any(member.vlan for member in some):
+        return None
+    return prolog and ["add-vlans.sh", *prolog]
 
 
 def _host_files(cluster: Cluster, some: list[Member]) -> Files:
-    files: Files = {}
-    scripts = []
-    if transport(cluster) == "infiniband":
-        files |= opensm.files(cluster, some)
-        scripts += ["add-ports.sh"] if any(host_names(cluster, pool) for pool in cluster.pools.values()) else []
-    elif not any(member.vlan for member in some):
+    if (scripts := _scripts(cluster, some)) is None:
         return {}
-    elif not cluster.on_kubernetes:
-        scripts.append("add-vlans.sh")
-    scripts += [] if cluster.on_kubernetes else ["task-prolog.sh"]
-    files["members.txt"] = _table(cluster, some)
-    return files | {name: (TEMPLATES / "rdma" / name).read_text("utf-8") for name in scripts}
+    files = opensm.files(cluster, some) if transport(cluster) == "infiniband" else {}
+    return files | {"members.txt": _table(cluster, some)} | {name: template(f"rdma/{name}") for name in scripts}
 
 
 def _objects(cluster: Cluster, some: list[Member]) -> Files:
@@ -76,8 +79,10 @@ def _emit(fabric: Fabric, policy: Policy) -> Files:
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     for cluster, some in _divided(fabric, policy):
-        folder, names = f"clusters/{cluster.name}/rdma", _host_files(cluster, some)
-        if "partitions.conf" in names:
+        folder, names = f"clusters/{cluster.name}/rdma", _scripts(cluster, some)
+        if names is None:
+            continue
+        if transport(cluster) == "infiniband":
             partitions = f"cp {folder}/partitions.conf /etc/opensm/"
             if "add-ports.sh" in names:
                 new = "/etc/opensm/partitions.new"
@@ -90,7 +95,7 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
                 "partitions and QoS policy. The default partition stays open, so no traffic stops.",
                 (partitions, f"cp {folder}/qos-policy.conf /etc/opensm/", "systemctl restart opensm"),
             )
-        elif names:
+        else:
             text = f"The switches must carry the VLANs of `{folder}/members.txt` on every node's port."
             yield Step(f"Divide the RoCE fabric of `{cluster.name}`", text)
         if "task-prolog.sh" in names:

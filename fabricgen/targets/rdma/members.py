@@ -1,12 +1,13 @@
 """Each tenant's partition and class in one cluster's fabric."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.software import Bandwidth, Rdma
@@ -47,7 +48,12 @@ class Member(NamedTuple):
 
     @property
     def _hash(self) -> int:
-        return int.from_bytes(sha256(self.tenant.name.encode(errors="replace")).digest()[:8])
+        return _number(self.tenant.name)
+
+
+@lru_cache(2**14)
+def _number(name: str) -> int:
+    return int.from_bytes(sha256(name.encode(errors="replace")).digest()[:8])
 
 
 def transport(cluster: Cluster) -> str | None:
@@ -73,6 +79,6 @@ def members(fabric: Fabric, policy: Policy, cluster: Cluster) -> list[Member]:
         return [Member(one.tenant, list(one.pools), one.job_accounts) for one in everyone]
     pools: dict[str, list[Pool]] = {}
     for pool in cluster.pools.values():
-        for name in tenants_of(policy, pool.id):
+        for name in sharers(policy, pool):
             pools.setdefault(name, []).append(pool)
     return [Member(fabric.tenants[name], pools[name], fabric.tenants[name].namespaces) for name in sorted(pools)]

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address
 
-from fabricgen.assets import TEMPLATES
 from fabricgen.model.fabric import Site
 from fabricgen.targets.base import Files
 from fabricgen.targets.circuits import asn, number
 from fabricgen.targets.sites import qos
 from fabricgen.targets.sites.gateways import End, Plan, prefix
-from fabricgen.targets.templating import renderer
+from fabricgen.targets.sites.prefixes import Prefix
+from fabricgen.targets.templating import renderer, template
 
 IKE = "aes256gcm16-prfsha384-ecp384"
 ESP = "aes256gcm16-ecp384"
@@ -19,9 +19,11 @@ def _names(names: Iterable[str]) -> str:
     return "{ " + ", ".join(f'"{name}"' for name in names) + " }"
 
 
-def _and_longer(network: str) -> str:
+def _and_longer(network: Prefix) -> str:
     """A cloud announces its subnets, not its whole range."""
-    return network if network.endswith("/32") else f"{network} le 32"
+    if network.parts:
+        return f"{network} ge {network.parts} le 32"
+    return network.text if network.text.endswith("/32") else f"{network} le 32"
 
 
 render = renderer(
@@ -51,27 +53,25 @@ def gateway_files(plan: Plan, site: Site) -> Files:
         "lan": site.gateway and site.gateway.lan,
         "asn": asn,
         "qos": qos,
-        "to_own_gear": plan.prefixes(far for link in others for far in plan.transit.via(link, site.name)),
+        "to_own_gear": plan.prefixes({far for link in others for far in plan.transit.via(link, site.name)}),
     }
-    limits = plan.limits(site)
-    barred = {limit.name for end in ends for limit in end.barred}
     files: Files = {
-        "gateway.sh": (TEMPLATES / "sites/gateway.sh").read_text("utf-8"),
+        "gateway.sh": template("sites/gateway.sh"),
         "fabricgen-gateway.service": render("gateway.service.j2", site=site),
         "gateway.env": render("gateway.env.j2", **values),
         "interfaces.txt": render("interfaces.txt.j2", **values),
         "firewall.nft": render(
             "firewall.nft.j2",
             **values,
-            others=plan.prefixes(other for other in plan.networks[site.name] if other != site.name),
-            from_own_gear=plan.prefixes(far for link in others for far in plan.transit.behind(link, site.name)),
-            limits=[limit for limit in limits if limit.name in barred],
+            others=plan.prefixes({*plan.networks[site.name]} - {site.name}),
+            from_own_gear=plan.prefixes({far for link in others for far in plan.transit.behind(link, site.name)}),
+            foreign=[limit for limit in plan.limits(site) if site.name not in limit.island.sites],
         ),
         "frr.conf": render(
             "frr.conf.j2",
             **values,
             router_id=cidr[min(1, cidr.num_addresses - 1)] if cidr else IPv4Address(10 << 24 | number(site.name) >> 40),
-            limits=[limit for limit in limits if site.name in limit.island.sites and limit.outsiders],
+            limits=[limit for limit in plan.own_limits(site) if limit.outsiders],
             weights=_weights(ends),
         ),
     }

@@ -1,6 +1,6 @@
 """What each gateway has: its interfaces, its BGP sessions, and the ranges that each link may carry."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import IPv4Address, IPv4Network
@@ -15,6 +15,7 @@ from fabricgen.policy.transit import Island, Transit
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.gateways import LinkEnd
 from fabricgen.targets.circuits import Circuit, asn, circuits, number
+from fabricgen.targets.sites.prefixes import Prefix, Prefixes
 
 _PORTS = range(20_000, 30_000 - 64)
 """Below those that Kubernetes and Linux hand out."""
@@ -143,21 +144,21 @@ class End:
         return (1000, 5) if self.far.provider == "gcp" else (300, 5 if self.link.kind == "vpn" else 3)
 
     @cached_property
-    def accepted(self) -> list[str]:
+    def accepted(self) -> list[Prefix]:
         return self.plan.prefixes(self.plan.transit.via(self.link, self.site.name))
 
     @cached_property
-    def announced(self) -> list[str]:
+    def announced(self) -> list[Prefix]:
         return self.plan.prefixes(self.plan.transit.via(self.link, self.far.name))
 
-    @property
-    def sources(self) -> list[str]:
+    @cached_property
+    def sources(self) -> list[Prefix]:
         return self.plan.prefixes(self.plan.transit.behind(self.link, self.site.name))
 
     @cached_property
     def barred(self) -> list["Limit"]:
-        """The limits whose traffic must not use this link."""
-        return [limit for limit in self.plan.limits(self.site) if not limit.island.admits(self.link)]
+        """Those of its own site's limits whose traffic must not use this link."""
+        return [limit for limit in self.plan.own_limits(self.site) if not limit.island.admits(self.link)]
 
 
 @dataclass(frozen=True)
@@ -166,14 +167,19 @@ class Limit:
 
     name: str
     island: Island
-    prefixes: list[str]
+    prefixes: list[Prefix]
     outsiders: list[int]
-    """The AS numbers of the sites that could pass its traffic on, and must not."""
+    """The AS numbers of the sites that could pass its traffic on, and must not: any way out leads through one."""
+
+    @cached_property
+    def listing(self) -> str:
+        return " ".join(map(str, self.prefixes))
 
 
 class Plan:
     def __init__(self, fabric: Fabric, policy: Policy) -> None:
         self.fabric, self.graph, self._policy = fabric, Graph(fabric), policy
+        self.prefixes = Prefixes({name: one for name, site in fabric.sites.items() if (one := prefix(site))}).of
         self._limits: dict[str, list[Limit]] = {}
         self.ends: dict[str, list[End]] = {}
         """By owned or partner site, the links that files are made for."""
@@ -213,13 +219,8 @@ class Plan:
         made = {end.link.name for end in self.ends.get(site.name, ())}
         return [link for link in self.links[site.name] if link.name not in made]
 
-    def prefixes(self, sites: Iterable[str]) -> list[str]:
-        """The ranges of those that have one, in order of address."""
-        return [text for _, text in sorted({self._ranges[site] for site in sites if site in self._ranges})]
-
-    @cached_property
-    def _ranges(self) -> dict[str, tuple[int, str]]:
-        return {name: (int(one[0]), str(one)) for name, site in self.fabric.sites.items() if (one := prefix(site))}
+    def own_limits(self, site: Site) -> list[Limit]:
+        return [limit for limit in self.limits(site) if site.name in limit.island.sites]
 
     def limits(self, site: Site) -> list[Limit]:
         members = self.networks[site.name]
@@ -230,10 +231,12 @@ class Plan:
 
     def _limits_among(self, members: list[str]) -> Iterator[Limit]:
         for island in self.transit.islands:
-            if not island.sites.isdisjoint(members) and len(prefixes := self.prefixes(island.sites)) > 1:
+            ranges = {prefix(self.fabric.sites[site]) for site in island.sites}
+            if not island.sites.isdisjoint(members) and len(ranges - {None}) > 1:
                 name = number(f"{sorted(island.sites)} {island.limit.encrypted}") % 2**48
-                others = [self.fabric.sites[site] for site in members if site not in island.sites]
-                yield Limit(f"limit_{name:012x}", island, prefixes, [asn(one) for one in others if not one.in_cloud])
+                others = [self.fabric.sites[site] for site in sorted(self.transit.neighbours(island))]
+                outsiders = [asn(one) for one in others if not one.in_cloud]
+                yield Limit(f"limit_{name:012x}", island, self.prefixes(island.sites), outsiders)
 
     @cached_property
     def ports(self) -> dict[tuple[str, str], int]:

@@ -55,8 +55,11 @@ def check(plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
         return
     yield from _held(plan)
     computing = {cluster.site for cluster in fabric.clusters.values()}
-    for dataset in fabric.datasets.values():
-        yield from _dataset(plan, policy, dataset, computing)
+    fine = set()
+    for name, dataset in fabric.datasets.items():
+        if (kind := (tuple(dataset.at), policy.datasets[name].eras[0], policy.datasets[name].encrypted)) not in fine:
+            yield from (found := list(_dataset(plan, policy, dataset, computing)))
+            fine |= set() if found else {kind}
     wan = Wan.of(fabric) if fabric.workloads else None
     for workload in fabric.workloads.values():
         if wan and workload.kind in ("training", "inference"):

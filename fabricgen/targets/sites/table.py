@@ -63,11 +63,13 @@ def table_files(plan: Plan, site: Site) -> Files:
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
-    barred = [
-        (_spaced(limit.prefixes), _spaced(links))
-        for limit in plan.limits(site)
-        if (links := [link.name for link in plan.links[site.name] if not limit.island.admits(link)])
-    ]
+    every = _spaced(link.name for link in plan.links[site.name])
+    barred = []
+    for limit in plan.limits(site):
+        if site.name not in limit.island.sites:
+            barred.append((limit.listing, every))
+        elif links := [link.name for link in plan.links[site.name] if not limit.island.admits(link)]:
+            barred.append((limit.listing, _spaced(links)))
     page = render(
         "peers.md.j2", site=site, rows=rows, ends=ends, barred=barred, own_gear=list(_own_gear(plan, site)), qos=qos
     )

@@ -47,6 +47,8 @@ def fullest_pipe(fabric: Fabric, wan: Wan, site: Site) -> Pipe | None:
         if hops == 1 or (hops and here not in seen):
             window = min(rate * rtt / 8, _LARGEST_WINDOW)
             pipes.append(Pipe(int(min(window, cap)), here, rate / 1e9, rtt, cap < window))
+            if pipes[-1].window == _LARGEST_WINDOW:
+                break
         if here not in seen:
             seen.add(here)
             for hop in () if fabric.sites[here].in_cloud else wan.hops(here, Limits()):

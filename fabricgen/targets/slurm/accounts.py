@@ -9,7 +9,7 @@ from functools import cached_property
 from fabricgen.diagnostics import Diagnostic, SpecPath, listed, quoted
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Pool, Tenant
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.tenants import Quota
@@ -88,7 +88,7 @@ class Member:
 def members(fabric: Fabric, policy: Policy, cluster: Cluster) -> list[Member]:
     shared: dict[str, list[Pool]] = {}
     for pool in cluster.pools.values():
-        for name in tenants_of(policy, pool.id):
+        for name in sharers(policy, pool):
             shared.setdefault(name, []).append(pool)
     return [Member(fabric.tenants[name], tuple(shared[name]), "quotas" in cluster.manage) for name in sorted(shared)]
 

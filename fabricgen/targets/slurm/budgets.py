@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fabricgen.diagnostics import Diagnostic, listed, plural, quoted
 from fabricgen.model.fabric import Cluster, Fabric, Pool
-from fabricgen.policy.decide import tenants_of
+from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.tenants import Budget
 from fabricgen.targets.slurm import gres, nodes
@@ -65,7 +65,7 @@ def check(fabric: Fabric, policy: Policy, clusters: list[tuple[Cluster, list[Mem
     held = {member.tenant.name for cluster, everyone in clusters for member in everyone if here(cluster, member)}
     reach: dict[str, dict[str, Cluster]] = {name: {} for name in sorted(held)}
     for pool in fabric.pools.values() if held else ():
-        for name in held.intersection(tenants_of(policy, pool.id)) if pool.units else ():
+        for name in held.intersection(sharers(policy, pool)) if pool.units else ():
             reach[name][pool.cluster] = fabric.clusters[pool.cluster]
     made = {cluster.name for cluster, _ in clusters}
     databases, split = {name: _database(one) for name, one in fabric.clusters.items()} if held else {}, []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from fabricgen.diagnostics import Diagnostic, Related, SpecPath, listed, quoted
 from fabricgen.model.fabric import Cluster, Fabric
@@ -23,9 +24,13 @@ class Kind:
     punctuation: str = "-_."
     reserved: tuple[str, ...] = ()
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(f"[A-Za-z0-9_][A-Za-z0-9{re.escape(self.punctuation)}]*")
+
     def fault(self, name: str) -> tuple[str, str] | None:
         """What is wrong with the name, and the fix."""
-        if not re.fullmatch(f"[A-Za-z0-9_][A-Za-z0-9{re.escape(self.punctuation)}]*", name):
+        if not self._pattern.fullmatch(name):
             allowed = listed(["letters", "digits", *map(quoted, self.punctuation)], most=12)
             return f"{quoted(name)} cannot be a Slurm {self.noun}", f"use {allowed}, a letter or digit first"
         if name.lower() in self.reserved:
@@ -90,7 +95,7 @@ def check_nodes(cluster: Cluster) -> Iterator[Diagnostic]:
         for name in nodes.of_pool(pool).features:
             yield from FEATURE.check(name, (*pool.path, "slurm", "features", name))
         hosts = nodes.hosts(pool)
-        bad = next((host for host in hosts if HOST.fault(host)), None)
+        bad = next(filter(HOST.fault, hosts), None)
         if bad and pool.hosts:
             yield from HOST.check(bad, (*pool.path, "hosts"))
         elif bad:

@@ -67,7 +67,7 @@ def settings(fabric: Fabric, cluster: Cluster, partition: Partition, is_default:
     given = nodes.of_cluster(cluster).partitions.get(partition.name, {})
     line: Settings = {
         "PartitionName": partition.name,
-        "Nodes": hostlist.compress(host for pool in partition.pools for host in nodes.hosts(pool)),
+        "Nodes": _hosts(partition.pools),
         "Default": is_default or None,
     }
     if not any("memper" in key.lower() for key in (*given, *nodes.overrides(cluster))):
@@ -82,6 +82,12 @@ def settings(fabric: Fabric, cluster: Cluster, partition: Partition, is_default:
         accounts |= {name.lower() for name in cluster.exempt} - {"root"}
         line |= {"AllowAccounts": sorted(accounts)} if accounts else {"State": "INACTIVE"}
     return overridden(line, given)
+
+
+def _hosts(pools: list[Pool]) -> str:
+    if len(pools) == 1:
+        return nodes.selector(pools[0])
+    return hostlist.compress(host for pool in pools for host in nodes.hosts(pool))
 
 
 def _memory_per_cpu(cluster: Cluster, partition: Partition) -> int | None:

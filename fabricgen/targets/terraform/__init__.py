@@ -9,23 +9,25 @@ from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.terraform import links, roots, state, unbuilt
-from fabricgen.targets.terraform.clouds import CLOUDS
-from fabricgen.targets.terraform.stack import ORDER, Stack
+from fabricgen.targets.terraform.clouds import clouds_of
+from fabricgen.targets.terraform.stack import ORDER, Builder, Stack
 
-_BUILDERS = (*(cloud.builder for cloud in CLOUDS.values()), links.BUILDER)
+
+def _builders(fabric: Fabric) -> list[Builder]:
+    return [*(cloud.builder for cloud in clouds_of(fabric)), links.BUILDER]
 
 
 @once
 def stacks(fabric: Fabric, policy: Policy) -> list[Stack]:
     """Every stack, in the order to apply them in."""
-    found = (stack for builder in _BUILDERS for stack in builder.stacks(fabric, policy))
+    found = (stack for builder in _builders(fabric) for stack in builder.stacks(fabric, policy))
     return sorted(found, key=lambda stack: (ORDER.index(stack.kind), stack.subject))
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     yield from unbuilt.check(fabric)
     yield from state.check(fabric)
-    for builder in _BUILDERS:
+    for builder in _builders(fabric):
         yield from builder.check(fabric, policy)
 
 
@@ -36,7 +38,7 @@ def _emit(fabric: Fabric, policy: Policy) -> Files:
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
-    for builder in _BUILDERS:
+    for builder in _builders(fabric):
         yield from builder.preparations(fabric, policy)
     if some := stacks(fabric, policy):
         yield Step(
@@ -45,7 +47,7 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             "`bootstrap` stack makes the bucket that keeps the state of its site's other stacks.",
             tuple(f"terraform -chdir={stack.folder} {verb}" for stack in some for verb in ("init", "apply")),
         )
-    for builder in _BUILDERS:
+    for builder in _builders(fabric):
         yield from builder.steps(fabric, policy)
 
 

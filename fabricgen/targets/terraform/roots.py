@@ -6,7 +6,7 @@ from typing import Any
 from fabricgen.model.fabric import Fabric, Site
 from fabricgen.targets.base import HEADER, Files
 from fabricgen.targets.terraform import modules
-from fabricgen.targets.terraform.clouds import CLOUDS
+from fabricgen.targets.terraform.clouds import cloud_of
 from fabricgen.targets.terraform.hcl import Block, Expression, document
 from fabricgen.targets.terraform.stack import Call, Stack
 
@@ -39,13 +39,13 @@ def providers(stack: Stack, call: Call) -> dict[str, str]:
     known = aliases(stack)
 
     def of(site: Site) -> str:
-        return ".".join(filter(None, [CLOUDS[site.provider].provider, known[site.name][1]]))
+        return ".".join(filter(None, [cloud_of(site.provider).provider, known[site.name][1]]))
 
     own = call.at or stack.site
     if call.module == GUARD or (known[own.name][1] is None and not call.also):
         return {}
-    others = {f"{CLOUDS[site.provider].provider}.{alias}": of(site) for alias, site in call.also.items()}
-    return {CLOUDS[own.provider].provider: of(own), **others}
+    others = {f"{cloud_of(site.provider).provider}.{alias}": of(site) for alias, site in call.also.items()}
+    return {cloud_of(own.provider).provider: of(own), **others}
 
 
 def backend(fabric: Fabric, stack: Stack) -> tuple[str, Mapping[str, Any]] | None:
@@ -53,7 +53,7 @@ def backend(fabric: Fabric, stack: Stack) -> tuple[str, Mapping[str, Any]] | Non
     site = stack.site
     for kind, settings in fabric.terraform.backend.items() if fabric.terraform else ():
         return kind, _filled(settings, {"{stack}": stack.name, "{site}": site.name, "{region}": site.region or ""})
-    return None if stack.kind == "bootstrap" else CLOUDS[site.provider].backend(fabric, site, stack.name)
+    return None if stack.kind == "bootstrap" else cloud_of(site.provider).backend(fabric, site, stack.name)
 
 
 def _filled(value: Any, names: Mapping[str, str]) -> Any:
@@ -85,7 +85,7 @@ def _backend(kind: str, settings: Mapping[str, Any]) -> Block:
 
 def versions(stack: Stack) -> Block:
     """The source is in full, so that OpenTofu takes the same provider as Terraform."""
-    clouds = [CLOUDS[name] for name in sorted({site.provider for site, _ in aliases(stack).values()})]
+    clouds = [cloud_of(name) for name in sorted({site.provider for site, _ in aliases(stack).values()})]
     required = {
         cloud.provider: {"source": f"registry.terraform.io/hashicorp/{cloud.provider}", "version": cloud.version}
         for cloud in clouds
@@ -96,7 +96,7 @@ def versions(stack: Stack) -> Block:
 def main(stack: Stack) -> list[Block]:
     blocks = []
     for site, alias in aliases(stack).values():
-        cloud = CLOUDS[site.provider]
+        cloud = cloud_of(site.provider)
         blocks.append(Block("provider", (cloud.provider,), [{"alias": alias} if alias else {}, *cloud.configure(site)]))
     for variable in stack.variables:
         about = {"description": variable.description, "type": Expression("string")}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from ipaddress import IPv4Network
 from typing import Any
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Site
 from fabricgen.spec.scalars import Network
 from fabricgen.targets.terraform import scope
@@ -41,15 +42,24 @@ def ipv4(networks: Iterable[Network | None]) -> list[str]:
     return [str(one) for one in sorted({one for one in networks if isinstance(one, IPv4Network)})]
 
 
+@once
+def _ranges(fabric: Fabric) -> dict[str, tuple[int, int, str]]:
+    """Each site's, after what it sorts by."""
+    blocks = {name: site.cidr for name, site in fabric.sites.items() if isinstance(site.cidr, IPv4Network)}
+    return {name: (int(block[0]), block.prefixlen, str(block)) for name, block in blocks.items()}
+
+
 def cidrs(fabric: Fabric, sites: Iterable[str]) -> list[str]:
-    return ipv4(fabric.sites[name].cidr for name in sites)
+    return [text for _, _, text in sorted(set(filter(None, map(_ranges(fabric).get, sites))))]
 
 
 def egress(fabric: Fabric, site: Site, linked: Iterable[str]) -> dict[str, Any]:
     """Less what lies in the VPC or beyond a link, which has a route already. An empty list closes all."""
+    if not site.egress:
+        return {}
     routed = [IPv4Network(one) for one in cidrs(fabric, [site.name, *linked])]
     outside = [one for one in ipv4(site.egress) if not any(map(IPv4Network(one).subnet_of, routed))]
-    return {"egress_cidrs": outside} if site.egress else {}
+    return {"egress_cidrs": outside}
 
 
 def overridden(

@@ -116,7 +116,7 @@ class Layout:
         return Transit.of(self.fabric, self._policy)
 
     def _via(self, link: str, site: str) -> list[Site]:
-        found = (self.fabric.sites[name] for name in self.transit.via(self.fabric.links[link], site))
+        found = (self.fabric.sites[name] for name in sorted(self.transit.via(self.fabric.links[link], site)))
         return [other for other in found if not other.cidr or other.cidr.version == 4]
 
     def _count_carriers(self, site: str) -> Counter[str]:

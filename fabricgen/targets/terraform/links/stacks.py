@@ -1,12 +1,12 @@
 """A hub stack for each cloud site that needs one, and a stack for each link."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 from fabricgen.model.fabric import Fabric, Site
 from fabricgen.policy.table import Policy
 from fabricgen.targets.circuits import Circuit
-from fabricgen.targets.terraform.links import aws, azure, gcp
 from fabricgen.targets.terraform.links.layout import End, Layout
 from fabricgen.targets.terraform.links.wiring import Wiring
 from fabricgen.targets.terraform.stack import Call, Stack
@@ -21,14 +21,15 @@ class _Services(Protocol):
     def peering(self, wiring: Wiring, end: End) -> Call: ...
 
 
-_CLOUDS: dict[str, _Services] = {"aws": aws, "gcp": gcp, "azure": azure}
+def _services(site: Site) -> _Services:
+    return cast(_Services, import_module(f"fabricgen.targets.terraform.links.{site.provider}"))
 
 
 def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
     layout = Layout.of(fabric, policy)
     for site in (fabric.sites[name] for name in layout.ends):
         wiring = Wiring(layout)
-        if call := _CLOUDS[site.provider].hub(wiring, site):
+        if call := _services(site).hub(wiring, site):
             yield Stack("hub", site.name, site, [call], wiring.variables)
     for name, circuit in layout.built.items():
         wiring = Wiring(layout)
@@ -39,6 +40,6 @@ def stacks(fabric: Fabric, policy: Policy) -> Iterator[Stack]:
 def _calls(wiring: Wiring, circuit: Circuit) -> list[Call]:
     ends = [End(circuit, site) for site in circuit.ends if site.in_cloud]
     if ends[0].tunnelled:
-        return [_CLOUDS[end.site.provider].vpn(wiring, end) for end in ends]
-    cloud = _CLOUDS[ends[0].site.provider]
+        return [_services(end.site).vpn(wiring, end) for end in ends]
+    cloud = _services(ends[0].site)
     return [(cloud.peering if circuit.mechanism == "peering" else cloud.circuit)(wiring, ends[0])]
