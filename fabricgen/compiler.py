@@ -1,5 +1,6 @@
 """The driver: spec, model, policy, checks, targets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -17,9 +18,10 @@ from fabricgen.spec.load import load_spec
 from fabricgen.spec.models.root import Waiver
 from fabricgen.spec.source import Source
 from fabricgen.targets import opa
-from fabricgen.targets.base import Step
+from fabricgen.targets.base import Files, Step, Target, own_files, shared_files
 from fabricgen.targets.readme import readme
 from fabricgen.targets.registry import TARGETS
+from fabricgen.targets.surroundings import surroundings
 
 
 @dataclass(frozen=True)
@@ -98,14 +100,52 @@ def steps(compiled: Compiled) -> list[Step]:
     return [step for target in TARGETS for step in target.steps(compiled.fabric, compiled.policy)]
 
 
+@dataclass(frozen=True)
+class Part:
+    """Some of the output."""
+
+    targets: Sequence[Target]
+    """Those whose shared files are in it."""
+    clusters: Sequence[str]
+    """Those whose own files are in it, from every target."""
+
+
+def whole(compiled: Compiled) -> Part:
+    return Part(TARGETS, list(compiled.fabric.clusters))
+
+
+def differing(one: Compiled, other: Compiled) -> Part:
+    """Outside this part, the two have the same files."""
+    sides = [(side.fabric, side.policy) for side in (one, other)]
+
+    def unlike(name: str) -> bool:
+        first, second = (name in f.clusters and surroundings(f, p, f.clusters[name]) for f, p in sides)
+        return first != second
+
+    targets = [target for target in TARGETS if target.rests_on(*sides[0]) != target.rests_on(*sides[1])]
+    return Part(targets, list(filter(unlike, sorted({*one.fabric.clusters, *other.fabric.clusters}))))
+
+
+def build_part(compiled: Compiled, part: Part, progress: Progress = silent) -> dict[str, bytes]:
+    fabric, policy, files = compiled.fabric, compiled.policy, Files()
+    for target in part.targets:
+        progress("Generating", 0, 0)
+        files |= shared_files(fabric, policy, target)
+    for done, name in enumerate(part.clusters):
+        progress(f"Generating {name}", done, len(part.clusters))
+        for target in TARGETS if name in fabric.clusters else ():
+            files |= own_files(fabric, policy, target, fabric.clusters[name])
+    return _encoded(files)
+
+
+def _encoded(files: Files) -> dict[str, bytes]:
+    return {path: content.encode() if isinstance(content, str) else content for path, content in files.items()}
+
+
 def build(compiled: Compiled, extras: opa.Extras | None = None, progress: Progress = silent) -> dict[str, bytes]:
     """Every file of the output, by path."""
-    fabric, policy = compiled.fabric, compiled.policy
-    files = {}
-    for done, target in enumerate(TARGETS):
-        progress("Generating", done, len(TARGETS))
-        made = opa.bundle(fabric, policy, extras) if target is opa.TARGET else target.files(fabric, policy)
-        for path, content in made.items():
-            files[path] = content.encode() if isinstance(content, str) else content
+    fabric, others = compiled.fabric, [target for target in TARGETS if target is not opa.TARGET]
+    files = build_part(compiled, Part(others, list(fabric.clusters)), progress)
+    files |= _encoded(opa.bundle(fabric, compiled.policy, extras))
     files["README.md"] = readme(fabric, steps(compiled), compiled.gaps).encode()
     return files | {manifest.NAME: manifest.dump(manifest.hashes(files), snapshot(fabric))}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from fabricgen import compiler
-from fabricgen.diagnostics import Diagnostic
+from fabricgen.diagnostics import Diagnostic, Progress, silent
 from fabricgen.model.resolve import resolve
 from fabricgen.model.snapshot import as_written
 from fabricgen.output import manifest
@@ -18,6 +18,7 @@ from fabricgen.plan.renames import Renames
 from fabricgen.plan.side import Side
 from fabricgen.policy.table import compile_policy
 from fabricgen.spec.models.root import Spec
+from fabricgen.targets import opa
 
 _NETWORK = {"sites", "clusters", "links", "datasets", "workloads", "gpu_classes", "measured", "headroom"}
 
@@ -48,11 +49,14 @@ class Plan:
         return bool(self.changes or self.outputs)
 
 
-def plan(base: Base, before: compiler.Report | None, after: compiler.Report, now: datetime) -> Plan:
+def plan(
+    base: Base, before: compiler.Report | None, after: compiler.Report, now: datetime, progress: Progress = silent
+) -> Plan:
     """`after` is sound, and `before`, which is None in a first plan, has a draft."""
     assert after.sound
     new = Side(after.sound.fabric, after.sound.policy)
     original = old = Side(before.draft.fabric, before.draft.policy) if before and before.draft else _empty(new)
+    progress("Comparing", 0, 0)
     renames = Renames(original.fabric, new.fabric)
     if found := list(renames.edits()):
         fabric = renames.applied(as_written(original.fabric))
@@ -79,7 +83,7 @@ def plan(base: Base, before: compiler.Report | None, after: compiler.Report, now
         figures.cost(old.fabric, new.fabric),
         figures.rooms(old, new) if network else {},
         *(figures.weak_points(old, new) if network else ([], [])),
-        _outputs(base, before, after.compiled) if sound and after.compiled else None,
+        _outputs(base, before and before.sound, after.compiled, progress) if sound and after.compiled else None,
         fresh,
         standing,
         _split(was, after.diagnostics)[0],
@@ -103,11 +107,17 @@ def _split(some: Sequence[Diagnostic], others: Sequence[Diagnostic]) -> tuple[li
     return [one for one in some if identity(one) not in known], [one for one in some if identity(one) in known]
 
 
-def _outputs(base: Base, before: compiler.Report | None, after: compiler.Compiled) -> files.Outputs:
-    new = manifest.hashes(compiler.build(after))
-    old = manifest.hashes(compiler.build(before.sound)) if before and before.sound else {}
-    if base.hashes is not None:
-        # The bundle on disk may also hold the user's own Rego, and a signature.
-        bundle = {path: digest for path, digest in old.items() if path.startswith("opa/") and path in base.hashes}
-        old = {path: digest for path, digest in base.hashes.items() if not path.startswith("opa/")} | bundle
-    return files.outputs(old, new, compiler.steps(after))
+def _outputs(
+    base: Base, before: compiler.Compiled | None, after: compiler.Compiled, progress: Progress
+) -> files.Outputs:
+    def hashes(side: compiler.Compiled, part: compiler.Part) -> dict[str, str]:
+        return manifest.hashes(compiler.build_part(side, part, progress))
+
+    if before and base.hashes is None:
+        part = compiler.differing(before, after)
+        return files.outputs(hashes(before, part), hashes(after, part), compiler.steps(after))
+    # What is on disk may come from another release. Its bundle may also hold the user's own Rego, and a signature.
+    on_disk, bundle = base.hashes or {}, hashes(before, compiler.Part([opa.TARGET], ())) if before else {}
+    old = {path: digest for path, digest in on_disk.items() if not path.startswith("opa/")}
+    old |= {path: digest for path, digest in bundle.items() if path in on_disk}
+    return files.outputs(old, hashes(after, compiler.whole(after)), compiler.steps(after))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypedDict
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 
@@ -148,6 +149,16 @@ class Slicer:
             sites = self._policy.datasets[name].eras[-1].reachable
             self._hints[name] = sorted(one for site in sites for one in self._clusters_at.get(site, ()))
         return self._hints[name][:_MOST_CLUSTERS_IN_A_HINT]
+
+
+@once
+def _slicer(fabric: Fabric, policy: Policy) -> Slicer:
+    return Slicer(fabric, policy)
+
+
+@once
+def slice_of(fabric: Fabric, policy: Policy, cluster: Cluster) -> Slice:
+    return _slicer(fabric, policy).of(cluster)
 
 
 @dataclass(frozen=True)

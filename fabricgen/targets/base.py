@@ -1,11 +1,12 @@
 """What a target is, and the rules that all targets share."""
 
-from collections.abc import Callable, Iterable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from fabricgen.diagnostics import Diagnostic, Rule
 from fabricgen.model.derived import once
-from fabricgen.model.fabric import Fabric
+from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 
 NOT_GENERATED = Rule(
@@ -63,21 +64,31 @@ def _none(fabric: Fabric, policy: Policy) -> tuple[()]:
 
 @dataclass(frozen=True)
 class Target:
-    """One kind of output. All three functions are pure.
+    """One kind of output. Its functions are pure.
 
     `check` runs in `validate`, also on a fabric that has errors and so holds stand-ins: it must not fail on one, and
-    its findings give their `needs`. `emit` and `steps` see only fabrics without errors.
+    its findings give their `needs`. The others see only fabrics without errors.
     """
 
     check: Callable[[Fabric, Policy], Iterable[Diagnostic]] = _none
     emit: Callable[[Fabric, Policy], Files] = lambda fabric, policy: {}
     steps: Callable[[Fabric, Policy], Iterable[Step]] = _none
 
-    def files(self, fabric: Fabric, policy: Policy) -> Files:
-        """What `emit` gives, which is made only once however many targets build on it."""
-        return _emitted(fabric, policy, self)
+    of_cluster: Callable[[Fabric, Policy, Cluster], Files] = lambda fabric, policy, cluster: {}
+    """The files that belong to one cluster, beside those of `emit`. They are made only from its `surroundings`."""
+    rests_on: Callable[[Fabric, Policy], object] = lambda fabric, policy: object()
+    """All that `emit` reads, as a value to compare. By default no two fabrics are taken to give the same files."""
+
+    def files(self, fabric: Fabric, policy: Policy, cluster: Cluster) -> Mapping[str, str | bytes]:
+        """One cluster's files and the shared ones, which are made only once however many targets build on them."""
+        return ChainMap(own_files(fabric, policy, self, cluster), shared_files(fabric, policy, self))
 
 
 @once
-def _emitted(fabric: Fabric, policy: Policy, target: Target) -> Files:
+def shared_files(fabric: Fabric, policy: Policy, target: Target) -> Files:
     return target.emit(fabric, policy)
+
+
+@once
+def own_files(fabric: Fabric, policy: Policy, target: Target, cluster: Cluster) -> Files:
+    return target.of_cluster(fabric, policy, cluster)

@@ -45,7 +45,8 @@ def tables_of(spec):
 
 def gatekeeper_files(spec):
     result = compiled(spec)
-    return gatekeeper.TARGET.emit(result.fabric, result.policy)
+    made = (gatekeeper.TARGET.of_cluster(result.fabric, result.policy, one) for one in result.fabric.clusters.values())
+    return {path: text for files in made for path, text in files.items()}
 
 
 def plain_job(rng, spec):

@@ -6,6 +6,7 @@ from functools import cache
 from fabricgen import compiler
 from fabricgen.cli import formats, loading
 from fabricgen.cli.console import paint, printable, tell
+from fabricgen.cli.progress import progress
 from fabricgen.cli.report import print_diagnostics, tally
 from fabricgen.diagnostics import CannotRun, Diagnostic, plural, quoted
 from fabricgen.plan import bases, data, findings, gates, planner, sections
@@ -85,14 +86,16 @@ def _findings(plan: planner.Plan, stops: Sequence[gates.Stop]) -> list[Diagnosti
 def run(args: Namespace) -> int:
     wanted, approvals, now = gates.Gates.parse(args.fail_on), _approvals(args), loading.now(args)
     source, base = loading.source(args), _base(args)
-    after = compiler.check(source, now)
+    with progress() as show:
+        after = compiler.check(source, now, progress=show)
+        before = compiler.check(base.source, now, progress=show) if base.source and after.sound else None
     if not after.sound:
         return _no_plan(args, "spec", after.diagnostics)
-    before = compiler.check(base.source, now) if base.source else None
     if before and not before.draft:
         return _no_plan(args, "base", before.diagnostics)
 
-    plan = planner.plan(base, before, after, now)
+    with progress() as show:
+        plan = planner.plan(base, before, after, now, show)
     stops = gates.stops(plan, wanted, approvals)
     for approval in approvals:
         if not any(stop.answers(approval) for stop in stops):

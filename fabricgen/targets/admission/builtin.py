@@ -9,7 +9,7 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.slices import SlicePool
 from fabricgen.policy.table import Policy
 from fabricgen.targets.admission import cel
-from fabricgen.targets.admission.table import PodTable, guarded, pod_tables, table_size
+from fabricgen.targets.admission.table import PodTable, guarded, is_guarded, pod_table, pod_tables, table_size
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.check_names import NAMESPACE
 from fabricgen.targets.kubernetes.objects import CLIENT_SIDE_BYTES, MANAGED, NAME_LABEL, SERVER_SIDE, stored_size
@@ -89,7 +89,7 @@ def _object(kind: str, spec: Data) -> Data:
 
 @once
 def _policy(fabric: Fabric, policy: Policy, cluster: Cluster) -> Data:
-    return admission_policy(pod_tables(fabric, policy, [cluster])[cluster.name])
+    return admission_policy(pod_table(fabric, policy, cluster))
 
 
 def _is_small(fabric: Fabric, policy: Policy, cluster: Cluster, table: PodTable) -> bool:
@@ -103,13 +103,12 @@ def _tables(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, PodTable]
         yield fabric.clusters[name], table
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    files: Files = {}
-    for cluster in guarded(fabric):
-        binding = {"policyName": NAME, "validationActions": _ACTIONS[cluster.enforcement]}
-        objects = _policy(fabric, policy, cluster), _object("ValidatingAdmissionPolicyBinding", binding)
-        files[f"clusters/{cluster.name}/kubernetes/05-admission.yaml"] = dump(*objects)
-    return files
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not is_guarded(cluster):
+        return {}
+    binding = {"policyName": NAME, "validationActions": _ACTIONS[cluster.enforcement]}
+    objects = _policy(fabric, policy, cluster), _object("ValidatingAdmissionPolicyBinding", binding)
+    return {f"clusters/{cluster.name}/kubernetes/05-admission.yaml": dump(*objects)}
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
@@ -197,4 +196,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         yield Step(title, " ".join(text), tuple(commands))
 
 
-TARGET = Target(_check, _emit, _steps)
+TARGET = Target(_check, steps=_steps, of_cluster=_of_cluster)

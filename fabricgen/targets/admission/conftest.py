@@ -9,7 +9,7 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.slices import FOREVER
 from fabricgen.policy.table import Policy
 from fabricgen.targets.admission import rego
-from fabricgen.targets.admission.table import guarded, pod_tables
+from fabricgen.targets.admission.table import guarded, is_guarded, pod_table
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.copies import Copies
 
@@ -64,16 +64,19 @@ def _data(cluster: Cluster) -> str:
 def _emit(fabric: Fabric, policy: Policy) -> Files:
     files: Files = {f"{_RULES}/{path}": text for name in _PACKAGES for path, text in rego.package(name).items()}
     files[_REGIONS] = _lines({"fabricgen": {"regions": _regions(fabric, policy)}}, 4) + "\n"
-    for name, table in pod_tables(fabric, policy, guarded(fabric)).items():
-        cluster = fabric.clusters[name]
-        about = {
-            "enforcement": cluster.enforcement,
-            "kueue": cluster.scheduler == "kueue",
-            "queues": pool_queues(cluster),
-            "table": table,
-        }
-        files[_data(cluster)] = _lines({"fabricgen": {"cluster": about}}, 5) + "\n"
     return files
+
+
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not is_guarded(cluster):
+        return {}
+    about = {
+        "enforcement": cluster.enforcement,
+        "kueue": cluster.scheduler == "kueue",
+        "queues": pool_queues(cluster),
+        "table": pod_table(fabric, policy, cluster),
+    }
+    return {_data(cluster): _lines({"fabricgen": {"cluster": about}}, 5) + "\n"}
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
@@ -89,4 +92,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     )
 
 
-TARGET = Target(emit=_emit, steps=_steps)
+TARGET = Target(emit=_emit, steps=_steps, of_cluster=_of_cluster)

@@ -1,10 +1,12 @@
 """Default-deny egress for tenants' namespaces, opened to the sites where all that a tenant can read may go."""
 
 from collections.abc import Iterator
+from functools import cache
 from ipaddress import collapse_addresses
 from typing import Any
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, SpecPath, listed, quoted
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Limit, Policy
@@ -47,8 +49,9 @@ def _usable(namespace: str) -> bool:
     return not NAMESPACE.fault(namespace) and not is_system(namespace) and namespace not in SYSTEM_NAMESPACES
 
 
-def fenced(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, Tenant, frozenset[str]]]:
-    """Each tenant that may run on an enforcing cluster and is not exempt there, with the sites that are open to it."""
+@once
+def fenced(fabric: Fabric, policy: Policy) -> dict[str, list[tuple[Tenant, frozenset[str]]]]:
+    """By enforcing cluster, each tenant that may run and is not exempt there, with the sites that are open to it."""
     # By site and reader (None for anyone): for each dataset that can be read there, where it gets to with no approval.
     reaches: dict[tuple[str, str | None], set[frozenset[str]]] = {}
     clusters = [cluster for cluster in guarded(fabric) if cluster.enforcement == "enforce"]
@@ -60,12 +63,24 @@ def fenced(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, Tenant, fr
         for site in at_most & sites:
             for reader in [None] if readers is None else readers:
                 reaches.setdefault((site, reader), set()).add(always)
+    found: dict[str, list[tuple[Tenant, frozenset[str]]]] = {cluster.name: [] for cluster in clusters}
+    everywhere = frozenset(fabric.sites)
     for cluster in clusters:
-        common = frozenset(fabric.sites).intersection(*reaches.get((cluster.site, None), ()))
-        for name in sorted(name for key in (None, cluster.site) for name in policy.tenants_by_site.get(key, ())):
-            tenant = fabric.tenants[name]
-            if not set(tenant.namespaces) <= set(cluster.exempt):
-                yield cluster, tenant, common.intersection(*reaches.get((cluster.site, name), ())) | {cluster.site}
+        site, exempt = cluster.site, set(cluster.exempt)
+        common = everywhere.intersection(*reaches.get((site, None), ())) | {site}
+        for name in sorted(name for key in (None, site) for name in policy.tenants_by_site.get(key, ())):
+            tenant, narrower = fabric.tenants[name], reaches.get((site, name))
+            if not exempt.issuperset(tenant.namespaces):
+                found[cluster.name].append((tenant, common.intersection(*narrower) | {site} if narrower else common))
+    return found
+
+
+def surroundings(fabric: Fabric, policy: Policy, cluster: Cluster) -> object:
+    """What its tenants' network policies take from the rest of the fabric."""
+    tenants, twins = fenced(fabric, policy).get(cluster.name, ()), overlapping(fabric)
+    opened = frozenset[str]().union(*{sites for _, sites in tenants})
+    ranges = {name: (fabric.sites[name].cidr, twins.get(name)) for name in opened}
+    return [(tenant.name, sites) for tenant, sites in tenants], ranges
 
 
 def _queued(policy: Policy, cluster: Cluster) -> set[str]:
@@ -74,6 +89,7 @@ def _queued(policy: Policy, cluster: Cluster) -> set[str]:
     return {name for pool in pools for name in sharers(policy, pool)}
 
 
+@once
 def overlapping(fabric: Fabric) -> dict[str, set[str]]:
     """For each site whose range overlaps others', those sites. Only sites that are not linked can have such ranges."""
     found: dict[str, set[str]] = {}
@@ -88,39 +104,41 @@ def overlapping(fabric: Fabric) -> dict[str, set[str]]:
     return found
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    ranges = {name: str(site.cidr) for name, site in fabric.sites.items() if site.cidr}
-    queued = {cluster.name: _queued(policy, cluster) for cluster in guarded(fabric)}
-    twins = overlapping(fabric)
-    objects: dict[str, list[Data]] = {}
-    for cluster, tenant, sites in fenced(fabric, policy):
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    queued, twins = _queued(policy, cluster), overlapping(fabric)
+
+    @cache
+    def ranges(sites: frozenset[str]) -> list[str]:
+        certain = (name for name in sorted(sites) if name == cluster.site or twins.get(name, set()) <= sites)
+        return [str(block) for name in certain if (block := fabric.sites[name].cidr)]
+
+    objects: list[Data] = []
+    for tenant, sites in fenced(fabric, policy).get(cluster.name, ()):
         own = list(filter(_usable, tenant.namespaces))
-        doubtful = {name for name, others in twins.items() if name != cluster.site and not others <= sites}
-        opened = sorted((sites & ranges.keys()) - doubtful)
-        blocks = dict.fromkeys([*(ranges[name] for name in opened), *map(str, tenant.egress)])
         peers = [
             {"namespaceSelector": {"matchExpressions": [{"key": NAME_LABEL, "operator": "In", "values": own}]}},
-            *({"ipBlock": {"cidr": block}} for block in blocks),
+            *({"ipBlock": {"cidr": block}} for block in dict.fromkeys([*ranges(sites), *map(str, tenant.egress)])),
         ]
         spec = {"podSelector": {}, "policyTypes": ["Egress"], "egress": [_DNS, {"to": peers}]}
         for namespace in (name for name in own if name not in cluster.exempt):
-            some = objects.setdefault(cluster.name, [])
-            if tenant.name not in queued[cluster.name]:
-                some.append({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
+            if tenant.name not in queued:
+                objects.append({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
             metadata = {"name": "fabricgen-egress", "namespace": namespace, "labels": MANAGED}
-            some.append(
+            objects.append(
                 {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": metadata, "spec": spec}
             )
-    return {f"clusters/{name}/kubernetes/50-egress.yaml": dump(*some) for name, some in objects.items()}
+    return {f"clusters/{cluster.name}/kubernetes/50-egress.yaml": dump(*objects)} if objects else {}
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     unranged = {name for name, site in fabric.sites.items() if not site.cidr}
     by_tenant: dict[str, list[tuple[Cluster, frozenset[str]]]] = {}
     lacking: dict[str, Cluster] = {}
-    for cluster, tenant, sites in fenced(fabric, policy):
-        by_tenant.setdefault(tenant.name, []).append((cluster, sites))
-        lacking = dict.fromkeys(sites & unranged, cluster) | lacking
+    for name, tenants in fenced(fabric, policy).items():
+        for tenant, sites in tenants:
+            by_tenant.setdefault(tenant.name, []).append((fabric.clusters[name], sites))
+        for site in unranged & frozenset[str]().union(*{sites for _, sites in tenants}):
+            lacking.setdefault(site, fabric.clusters[name])
     if lacking:
         first = min(lacking)
         yield NO_RANGE.at(
@@ -144,7 +162,7 @@ def _behind(cluster: Cluster) -> list[SpecPath]:
 
 def _ranges(fabric: Fabric, tenant: Tenant, places: list[tuple[Cluster, frozenset[str]]]) -> Iterator[Diagnostic]:
     path = ("tenants", tenant.name, "egress")
-    for version in (4, 6):
+    for version in (4, 6) if tenant.egress else ():
         blocks: list[Any] = [block for block in tenant.egress if block.version == version]
         if any(block.prefixlen == 0 for block in collapse_addresses(blocks)):
             message = f"this lets the pods of {quoted(tenant.name)} connect to every IPv{version} address"
@@ -178,4 +196,4 @@ def _namespaces(tenant: Tenant, clusters: list[Cluster]) -> Iterator[Diagnostic]
             )
 
 
-TARGET = Target(_check, _emit)
+TARGET = Target(_check, of_cluster=_of_cluster)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from functools import cache
 from itertools import count
 from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -12,7 +13,7 @@ from fabricgen.policy.slices import FOREVER
 from fabricgen.policy.table import Policy
 from fabricgen.targets.admission import rego
 from fabricgen.targets.admission.pods import PREFIX, judge_pod
-from fabricgen.targets.admission.table import PodTable, guarded, pod_tables, table_size
+from fabricgen.targets.admission.table import PodTable, guarded, is_guarded, pod_table, table_size
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.objects import stored_size
 from fabricgen.targets.kubernetes.writer import Data, dump
@@ -45,14 +46,15 @@ def _schema(hint: Any) -> Data:
     return {"type": {str: "string", bool: "boolean", int: "integer"}[hint]}
 
 
-def _template() -> Data:
+@cache
+def _template() -> str:
     """`code` is the only place for Rego v1. Tabs become spaces so that YAML can show the rules as a block."""
     rules, *libs = (
         text.expandtabs(2) for name in ("fabricgen/gatekeeper", rego.LIBRARY) for text in rego.package(name).values()
     )
     validation = {"legacySchema": False, "openAPIV3Schema": _schema(PodTable)}
     code = {"engine": "Rego", "source": {"version": "v1", "rego": rules, "libs": libs}}
-    return {
+    made = {
         "apiVersion": "templates.gatekeeper.sh/v1",
         "kind": "ConstraintTemplate",
         "metadata": {"name": KIND.lower(), "labels": _LABELS},
@@ -61,6 +63,7 @@ def _template() -> Data:
             "targets": [{"target": "admission.k8s.gatekeeper.sh", "code": [code]}],
         },
     }
+    return dump(made)
 
 
 def _constraint(cluster: Cluster, table: PodTable) -> Data:
@@ -78,26 +81,20 @@ def _constraint(cluster: Cluster, table: PodTable) -> Data:
     }
 
 
-def _size(cluster: Cluster, table: PodTable, of_table: int) -> int:
-    frame = _constraint(cluster, table)
-    frame["spec"]["parameters"] = {}
-    return stored_size(frame) - len("{}") + of_table
-
-
 @once
-def _sized(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable, int]]:
-    clusters = guarded(fabric)
-    tables = zip(clusters, pod_tables(fabric, policy, clusters).values(), strict=True)
-    return [(cluster, table, _size(cluster, table, table_size(fabric, policy, cluster))) for cluster, table in tables]
+def _size(fabric: Fabric, policy: Policy, cluster: Cluster) -> int:
+    frame = _constraint(cluster, pod_table(fabric, policy, cluster))
+    frame["spec"]["parameters"] = {}
+    return stored_size(frame) - len("{}") + table_size(fabric, policy, cluster)
 
 
-def _fitting(fabric: Fabric, policy: Policy) -> list[tuple[Cluster, PodTable]]:
-    return [(cluster, table) for cluster, table, size in _sized(fabric, policy) if size <= _MOST_BYTES]
+def _is_served(fabric: Fabric, policy: Policy, cluster: Cluster) -> bool:
+    return is_guarded(cluster) and _size(fabric, policy, cluster) <= _MOST_BYTES
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
-    for cluster, _, size in _sized(fabric, policy):
-        if size > _MOST_BYTES:
+    for cluster in guarded(fabric):
+        if (size := _size(fabric, policy, cluster)) > _MOST_BYTES:
             yield TOO_LARGE.at(
                 cluster.path,
                 f"the Gatekeeper constraint of {quoted(cluster.name)} would take {size // 1024:,} KiB, "
@@ -140,14 +137,13 @@ def _examples(table: PodTable) -> dict[str, Data]:
     }
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    files: Files = {}
-    template = dump(_template())
-    for cluster, table in _fitting(fabric, policy):
-        folder = f"clusters/{cluster.name}/gatekeeper"
-        files |= {f"{folder}/template.yaml": template, f"{folder}/constraint.yaml": dump(_constraint(cluster, table))}
-        files |= {f"{folder}/examples/{name}.yaml": dump(pod) for name, pod in _examples(table).items()}
-    return files
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not _is_served(fabric, policy, cluster):
+        return {}
+    table = pod_table(fabric, policy, cluster)
+    files = {"template": _template(), "constraint": dump(_constraint(cluster, table))}
+    files |= {f"examples/{name}": dump(pod) for name, pod in _examples(table).items()}
+    return {f"clusters/{cluster.name}/gatekeeper/{name}.yaml": text for name, text in files.items()}
 
 
 def _commands(cluster: Cluster) -> Iterator[str]:
@@ -160,7 +156,7 @@ def _commands(cluster: Cluster) -> Iterator[str]:
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
-    if clusters := [cluster for cluster, _ in _fitting(fabric, policy)]:
+    if clusters := [cluster for cluster in guarded(fabric) if _is_served(fabric, policy, cluster)]:
         yield Step(
             "Optional: enforce the policy with Gatekeeper",
             "This is an alternative to the built-in ValidatingAdmissionPolicy in `kubernetes/`, for a cluster that "
@@ -172,4 +168,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         )
 
 
-TARGET = Target(_check, _emit, _steps)
+TARGET = Target(_check, steps=_steps, of_cluster=_of_cluster)

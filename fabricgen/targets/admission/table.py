@@ -7,7 +7,7 @@ from typing import TypedDict
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.advice import sentences
-from fabricgen.policy.slices import Slice, Slicer
+from fabricgen.policy.slices import Slice, slice_of
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes.charts import CHARTS
 from fabricgen.targets.kubernetes.objects import stored_size
@@ -53,22 +53,21 @@ class PodTable(TypedDict):
     words: list[dict[str, str]]
 
 
+def is_guarded(cluster: Cluster) -> bool:
+    return cluster.on_kubernetes and "policy" in cluster.manage
+
+
 def guarded(fabric: Fabric) -> list[Cluster]:
-    return [cluster for cluster in fabric.clusters.values() if cluster.on_kubernetes and "policy" in cluster.manage]
+    return list(filter(is_guarded, fabric.clusters.values()))
 
 
 def pod_tables(fabric: Fabric, policy: Policy, clusters: list[Cluster]) -> dict[str, PodTable]:
-    return {cluster.name: _pod_table(fabric, policy, cluster) for cluster in clusters}
+    return {cluster.name: pod_table(fabric, policy, cluster) for cluster in clusters}
 
 
 @once
-def _slicer(fabric: Fabric, policy: Policy) -> Slicer:
-    return Slicer(fabric, policy)
-
-
-@once
-def _pod_table(fabric: Fabric, policy: Policy, cluster: Cluster) -> PodTable:
-    table = _slicer(fabric, policy).of(cluster)
+def pod_table(fabric: Fabric, policy: Policy, cluster: Cluster) -> PodTable:
+    table = slice_of(fabric, policy, cluster)
     mounts = (_mount(name, one["location"]) for name, one in table["datasets"].items() if one["location"])
     return {
         "policy": table,
@@ -105,4 +104,4 @@ def _mount(dataset: str, location: str) -> Mount | None:
 @once
 def table_size(fabric: Fabric, policy: Policy, cluster: Cluster) -> int:
     """In bytes, as part of a Kubernetes object."""
-    return stored_size(dict(_pod_table(fabric, policy, cluster)))
+    return stored_size(dict(pod_table(fabric, policy, cluster)))

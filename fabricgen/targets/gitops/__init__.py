@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 
-from fabricgen.model.fabric import Fabric
+from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.gitops import argocd, checks, flux
-from fabricgen.targets.gitops.stages import settings, stages
+from fabricgen.targets.gitops.stages import charts, settings, shared, stages
 from fabricgen.targets.kubernetes.writer import dump
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    files: Files = {}
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not (one := stages(fabric, policy, cluster)):
+        return {}
     make = argocd.files if settings(fabric).tool == "argocd" else flux.files
-    for one in stages(fabric, policy):
-        files |= {f"gitops/{one.cluster.name}/{path}": dump(*some) for path, some in make(fabric, one).items()}
-        files |= one.copies
-    return files
+    return {f"gitops/{cluster.name}/{path}": dump(*some) for path, some in make(fabric, one).items()} | one.copies
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
@@ -32,7 +30,8 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             "It expects this folder as `generated` in the repository of `flux bootstrap`, and `flux-system` in each "
             "cluster's `exempt`. The spec's `gitops` section chooses another place, or Argo CD."
         )
-    names = [one.cluster.name for one in stages(fabric, policy)]
+    clusters = (one for one in fabric.clusters.values() if one.on_kubernetes)
+    names = [one.name for one in clusters if charts(fabric, one) or stages(fabric, policy, one)]
     if commands := tuple(f"kubectl --context {one} apply -f gitops/{one}/root/" for one in names):
         title = (
             f"Let {name} keep the clusters current" if fabric.gitops else "Optional: let Flux keep the clusters current"
@@ -40,4 +39,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         yield Step(title, " ".join(text), commands)
 
 
-TARGET = Target(checks.check, _emit, _steps)
+TARGET = Target(checks.check, shared, _steps, _of_cluster)

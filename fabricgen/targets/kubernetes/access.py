@@ -72,30 +72,30 @@ def roles(cluster: Cluster, tenants: list[Tenant]) -> Iterator[Data]:
                 yield thing("v1", "ServiceAccount", SERVICE_ACCOUNT, namespace, {TENANT_LABEL: tenant.name})
 
 
-def ingress(fabric: Fabric, policy: Policy) -> dict[str, dict[str, list[Data]]]:
-    """By cluster and tenant. Open to the tenant's own pods, to namespaces of no tenant, and to some other sites.
+def ingress(fabric: Fabric, policy: Policy, cluster: Cluster) -> dict[str, list[Data]]:
+    """By tenant. Open to the tenant's own pods, to namespaces of no tenant, and to some other sites.
 
     Those are the sites that its pods may connect to, since an answer carries data as well as a request does. A range
     that may hold this cluster's pods stays closed, as it would let the other tenants in.
     """
-    found: dict[str, dict[str, list[Data]]] = {}
+    found: dict[str, list[Data]] = {}
     twins = egress.overlapping(fabric)
 
     @cache
-    def ranges(cluster: str, sites: frozenset[str]) -> list[str]:
-        near = [block for block in (fabric.clusters[cluster].at.cidr, fabric.clusters[cluster].pod_cidr) if block]
+    def ranges(sites: frozenset[str]) -> list[str]:
+        near = [block for block in (cluster.at.cidr, cluster.pod_cidr) if block]
         opened = (fabric.sites[name].cidr for name in sites if twins.get(name, set()) <= sites)
         far: list[Any] = [block for block in opened if block and not any(map(block.overlaps, near))]
         return [str(one) for kind in (4, 6) for one in collapse_addresses(it for it in far if it.version == kind)]
 
-    for cluster, tenant, sites in egress.fenced(fabric, policy):
+    for tenant, sites in egress.fenced(fabric, policy).get(cluster.name, ()):
         peers = [
             {"namespaceSelector": {"matchExpressions": [among(tenant.namespaces)]}},
             {"namespaceSelector": {"matchExpressions": [{"key": TENANT_LABEL, "operator": "DoesNotExist"}]}},
-            *({"ipBlock": {"cidr": block}} for block in ranges(cluster.name, sites)),
+            *({"ipBlock": {"cidr": block}} for block in ranges(sites)),
         ]
         spec = {"podSelector": {}, "policyTypes": ["Ingress"], "ingress": [{"from": peers}]}
-        found.setdefault(cluster.name, {})[tenant.name] = [
+        found[tenant.name] = [
             thing("networking.k8s.io/v1", "NetworkPolicy", "fabricgen-ingress", namespace) | {"spec": spec}
             for namespace in tenant.namespaces
             if namespace not in cluster.exempt

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from fabricgen.diagnostics import Diagnostic, listed
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
@@ -26,10 +27,18 @@ from fabricgen.targets.nodes import node_labels, node_selector
 _NODES_A_COMMAND = 64
 
 
+def _has_queues(cluster: Cluster) -> bool:
+    return cluster.on_kubernetes and "quotas" in cluster.manage
+
+
+@once
+def _routes(fabric: Fabric, policy: Policy) -> dict[str, list[Route]]:
+    return multikueue.routes(fabric, shared_out(fabric, policy))
+
+
 def shared_out(fabric: Fabric, policy: Policy) -> dict[str, Shares]:
     """By cluster, for those whose queues are generated."""
-    clusters = (one for one in fabric.clusters.values() if one.on_kubernetes and "quotas" in one.manage)
-    return {one.name: cluster_shares(fabric, policy, one) for one in clusters}
+    return {one.name: cluster_shares(fabric, policy, one) for one in fabric.clusters.values() if _has_queues(one)}
 
 
 def _check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
@@ -61,16 +70,13 @@ def _manifests(
     return {name: some for name, some in files.items() if some}
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    shares = shared_out(fabric, policy)
-    routes = multikueue.routes(fabric, shares)
-    fences = access.ingress(fabric, policy)
-    files: Files = {}
-    for cluster, some in shares.items():
-        made = _manifests(fabric, policy, fabric.clusters[cluster], some, routes)
-        made["51-ingress"] = [one for name in _tenants(some) for one in fences.get(cluster, {}).get(name, ())]
-        files |= {f"clusters/{cluster}/kubernetes/{name}.yaml": dump(*made[name]) for name in made if made[name]}
-    return files
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not _has_queues(cluster):
+        return {}
+    shares, fences = cluster_shares(fabric, policy, cluster), access.ingress(fabric, policy, cluster)
+    made = _manifests(fabric, policy, cluster, shares, _routes(fabric, policy))
+    made["51-ingress"] = [one for name in _tenants(shares) for one in fences.get(name, ())]
+    return {f"clusters/{cluster.name}/kubernetes/{name}.yaml": dump(*some) for name, some in made.items() if some}
 
 
 def _labelling(cluster: Cluster, shares: Shares) -> Iterator[str]:
@@ -89,7 +95,7 @@ def _labelling(cluster: Cluster, shares: Shares) -> Iterator[str]:
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     shares = shared_out(fabric, policy)
-    routes = multikueue.routes(fabric, shares)
+    routes = _routes(fabric, policy)
     for name, some in shares.items():
         cluster = fabric.clusters[name]
         if not every(some) and not _manifests(fabric, policy, cluster, some, routes):
@@ -119,4 +125,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         yield Step(f"Share out `{name}`", " ".join(text), tuple(commands))
 
 
-TARGET = Target(_check, _emit, _steps)
+TARGET = Target(_check, steps=_steps, of_cluster=_of_cluster)

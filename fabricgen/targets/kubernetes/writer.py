@@ -25,6 +25,11 @@ class Embedded(dict[str, Any]):
     """A configuration file that a chart takes as one string. It stays data until written, so overrides can merge."""
 
 
+_WHOLE = (str, int, float, Embedded)
+_ITEM = object()
+"""In place of a key, in a list."""
+
+
 def dump(*documents: Mapping[str, Any]) -> str:
     return f"# {HEADER}\n" + "---\n".join(map(_document, documents))
 
@@ -37,34 +42,55 @@ def _document(data: Mapping[str, Any]) -> str:
 
 def _block(data: Any, lead: str, indent: str, lines: list[str]) -> None:
     """Adds a mapping or list. Its first line starts with `lead`, and the others with `indent`."""
-    inner, listing = indent + "  ", isinstance(data, (list, tuple))
-    for key, value in enumerate(data) if listing else data.items():
-        name = "-" if listing else _key(key, indent)
-        if isinstance(value, str):
-            lines.append(f"{lead}{name} {_text(value, inner)}\n")
-        elif isinstance(value, Embedded):
-            lines.append(f"{lead}{name} {_text(_document(value), inner)}\n")
-        elif not value or isinstance(value, (int, float)):
-            lines.append(f"{lead}{name} {_scalar(value)}\n")
-        elif listing:
-            _block(value, f"{lead}- ", inner, lines)
+    if isinstance(data, (list, tuple)):
+        for value in data:
+            if isinstance(value, _WHOLE) or not value:
+                lines.append(_entry(lead, indent, _ITEM, _hashable(value)))
+            else:
+                _block(value, lead + "- ", indent + "  ", lines)
+            lead = indent
+        return
+    for key, value in data.items():
+        if type(value) is str:
+            lines.append(_entry(lead, indent, key, value))
+        elif isinstance(value, _WHOLE) or not value:
+            lines.append(_entry(lead, indent, key, _hashable(value)))
         else:
-            lines.append(f"{lead}{name}\n")
+            opening, inner = _opening(lead, indent, key)
+            lines.append(opening)
             _block(value, inner, inner, lines)
         lead = indent
 
 
+def _hashable(value: Any) -> str | tuple[str]:
+    """Text as it is, and anything else as it is written, in a tuple."""
+    if isinstance(value, str):
+        return value
+    return _document(value) if isinstance(value, Embedded) else (_scalar(value),)
+
+
 @lru_cache(2**14)
+def _entry(lead: str, indent: str, key: Any, value: str | tuple[str]) -> str:
+    """Most lines of the output are the same as some other."""
+    start = f"{lead}{_key(key, indent)} "
+    if isinstance(value, tuple):
+        return f"{start}{value[0]}\n"
+    if value.endswith("\n") and _LINES.fullmatch(value):
+        return f"{start}|\n" + "".join(f"{indent}  {line}\n" if line else "\n" for line in value.splitlines())
+    return f"{start}{_scalar(value)}\n"
+
+
+@lru_cache(2**12)
+def _opening(lead: str, indent: str, key: Any) -> tuple[str, str]:
+    """The line that opens a mapping or list, and the indentation below it."""
+    return f"{lead}{_key(key, indent)}\n", indent + "  "
+
+
 def _key(key: Any, indent: str) -> str:
+    if key is _ITEM:
+        return "-"
     name = _scalar(key)
     return f"? {name}\n{indent}:" if len(name) > _LONGEST_PLAIN_KEY else f"{name}:"
-
-
-@lru_cache(2**14)
-def _text(text: str, indent: str) -> str:
-    if text.endswith("\n") and _LINES.fullmatch(text):
-        return "\n".join(["|", *(line and indent + line for line in text.splitlines())])
-    return _scalar(text)
 
 
 def _scalar(value: Any) -> str:

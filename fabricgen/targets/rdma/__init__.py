@@ -16,10 +16,8 @@ _WORD = re.compile("[!-~]+")
 _HOME = "/etc/fabricgen/rdma"
 
 
-def _divided(fabric: Fabric, policy: Policy) -> Iterator[tuple[Cluster, list[Member]]]:
-    for cluster in fabric.clusters.values():
-        if transport(cluster) and not obstacle(cluster) and (some := members(fabric, policy, cluster)):
-            yield cluster, some
+def _divided(fabric: Fabric, policy: Policy, cluster: Cluster) -> list[Member]:
+    return members(fabric, policy, cluster) if transport(cluster) and not obstacle(cluster) else []
 
 
 def _table(cluster: Cluster, some: list[Member]) -> str:
@@ -69,18 +67,18 @@ def _objects(cluster: Cluster, some: list[Member]) -> Files:
     return {f"clusters/{cluster.name}/kubernetes/60-rdma.yaml": dump(*made)} if made else {}
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    files: Files = {}
-    for cluster, some in _divided(fabric, policy):
-        files |= {f"clusters/{cluster.name}/rdma/{name}": text for name, text in _host_files(cluster, some).items()}
-        files |= _objects(cluster, some)
-    return files
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if not (some := _divided(fabric, policy, cluster)):
+        return {}
+    files: Files = {f"clusters/{cluster.name}/rdma/{name}": text for name, text in _host_files(cluster, some).items()}
+    return files | _objects(cluster, some)
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
-    for cluster, some in _divided(fabric, policy):
+    for cluster in fabric.clusters.values():
+        some = _divided(fabric, policy, cluster)
         folder, names = f"clusters/{cluster.name}/rdma", _scripts(cluster, some)
-        if names is None:
+        if not some or names is None:
             continue
         if transport(cluster) == "infiniband":
             partitions = f"cp {folder}/partitions.conf /etc/opensm/"
@@ -106,4 +104,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             yield Step(f"Put the jobs of `{cluster.name}` into their partitions", text, tuple(commands))
 
 
-TARGET = Target(checks.check, _emit, _steps)
+TARGET = Target(checks.check, steps=_steps, of_cluster=_of_cluster)

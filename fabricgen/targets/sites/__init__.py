@@ -34,6 +34,13 @@ def _emit(fabric: Fabric, policy: Policy) -> Files:
     return files
 
 
+def _rests_on(fabric: Fabric, policy: Policy) -> object:
+    network = fabric.written.model_dump(mode="json", exclude_unset=True, include={"sites", "links", "measured"})
+    nodes = {site: [(one.name, one.fabric) for one in some] for site, some in tuned_clusters(fabric).items()}
+    islands = [(island.sites, island.limit.encrypted) for island in Plan.of(fabric, policy).transit.islands]
+    return fabric.name, fabric.catalog, network, nodes, islands
+
+
 def _wants(ends: list[End]) -> Iterator[str]:
     """What must be on the gateway before it comes up."""
     if peers := sorted({end.far.name for end in ends if end.circuit.mechanism == "wireguard"}):
@@ -90,4 +97,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
             yield Step(f"Tune the nodes of `{name}`", text, tuple(commands))
 
 
-TARGET = Target(_check, _emit, _steps)
+TARGET = Target(_check, _emit, _steps, rests_on=_rests_on)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fabricgen.diagnostics import Diagnostic, listed, quoted
 from fabricgen.model.fabric import Cluster, Fabric
-from fabricgen.policy.slices import Slicer
+from fabricgen.policy.slices import slice_of
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import NOT_EXPRESSED, NOT_GENERATED, Files, Step, Target
 from fabricgen.targets.slurm import (
@@ -123,18 +123,16 @@ def _unnamed_controllers(fabric: Fabric) -> Iterator[Diagnostic]:
         yield ASSUMED.at(unnamed[0].path, message, "name the real hosts in `slurm.controllers`", needs=needs)
 
 
-def _emit(fabric: Fabric, policy: Policy) -> Files:
-    made: Files = {}
-    slicer = Slicer(fabric, policy)
-    for cluster in filter(_has_output, _clusters(fabric)):
-        everyone = accounts.members(fabric, policy, cluster)
-        texts = scripts.scripts(fabric, cluster, everyone)
-        if _has_files(cluster):
-            texts |= files.files(fabric, cluster, everyone)
-        if door.wanted(cluster):
-            texts[door.SCRIPT] = door.script(fabric, cluster, everyone, slicer.of(cluster))
-        made |= {f"clusters/{cluster.name}/slurm/{name}": text for name, text in texts.items()}
-    return made
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    if cluster.on_kubernetes or not _has_output(cluster):
+        return {}
+    everyone = accounts.members(fabric, policy, cluster)
+    texts = scripts.scripts(fabric, cluster, everyone)
+    if _has_files(cluster):
+        texts |= files.files(fabric, cluster, everyone)
+    if door.wanted(cluster):
+        texts[door.SCRIPT] = door.script(fabric, cluster, everyone, slice_of(fabric, policy, cluster))
+    return {f"clusters/{cluster.name}/slurm/{name}": text for name, text in texts.items()}
 
 
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
@@ -161,4 +159,4 @@ def _configure(cluster: Cluster, everyone: list[Member], folder: str) -> Step:
     return Step(f"Configure Slurm on `{cluster.name}`", text, tuple(commands))
 
 
-TARGET = Target(_check, _emit, _steps)
+TARGET = Target(_check, steps=_steps, of_cluster=_of_cluster)
