@@ -34,7 +34,7 @@ def compare(fabric: Fabric, policy: Policy, evidence: Evidence, now: datetime) -
             homes[name] = kubernetes_nodes.compare(cluster, shown, "Node" in seen.whole, pools, out)
         else:
             out.not_compared.append(Remark(name, cluster.path, "missing and extra nodes: no list of its nodes"))
-        _quotas(fabric, policy, cluster, seen, out)
+        _quotas(fabric, policy, cluster, seen, homes.get(name, {}), out)
     latest = _latest(evidence.reports)
     _reports(fabric, latest, pools, homes, now, out)
     links.compare(fabric, latest, out)
@@ -45,7 +45,7 @@ def compare(fabric: Fabric, policy: Policy, evidence: Evidence, now: datetime) -
     return out
 
 
-def _quotas(fabric: Fabric, policy: Policy, cluster: Cluster, seen: Seen, out: Outcome) -> None:
+def _quotas(fabric: Fabric, policy: Policy, cluster: Cluster, seen: Seen, homes: Mapping[str, Pool], out: Outcome) -> None:
     everyone = [] if cluster.on_kubernetes else accounts.members(fabric, policy, cluster)
     if not (seen.objects or seen.whole - {"Node"} or seen.dump or seen.qos is not None):
         if fabric.tenants:
@@ -56,7 +56,7 @@ def _quotas(fabric: Fabric, policy: Policy, cluster: Cluster, seen: Seen, out: O
     elif accounts.wanted(cluster, everyone):
         Accounts(fabric, cluster, everyone, out).compare(seen.dump, seen.qos)
     else:
-        adopted.compare(fabric, policy, cluster, seen, out)
+        adopted.compare(fabric, cluster, seen, homes, out)
 
 
 def _latest(given: Sequence[Reported]) -> list[Reported]:

@@ -164,8 +164,9 @@ class _Reader:
             self.into.skipped.append(str(path))
             return
         seen = self.into.clusters[self._cluster(path, False, says, (node.name for node in nodes)).name]
-        # What the controller shows comes before what a file configures.
-        seen.slurm_nodes = live.distinct(sorted([*(seen.slurm_nodes or ()), *nodes], key=lambda node: not node.state))
+        # What the controller shows replaces what a file configures.
+        both = [*(seen.slurm_nodes or ()), *nodes]
+        seen.slurm_nodes = live.distinct([node for node in both if node.state] or both)
 
     def _kubernetes(self, path: Path, saved: Saved) -> None:
         """A list is taken to hold all of each kind that it has. Of a namespaced kind, only if it spans namespaces."""

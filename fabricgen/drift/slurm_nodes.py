@@ -39,7 +39,8 @@ def compare(cluster: Cluster, shown: Sequence[Node], pools: Pools, out: Outcome)
     hidden = [name for name, pool in cluster.pools.items() if _may_be_hidden(pool)]
     roster.compare(cluster, members, hidden, out)
     roster.strangers(cluster, strangers, out)
-    out.compared.append(Remark(cluster.name, cluster.path, f"{plural(len(shown), 'node')} as Slurm has them"))
+    source = "slurm.conf" if shown and not any(node.state for node in shown) else "Slurm"
+    out.compared.append(Remark(cluster.name, cluster.path, f"{plural(len(shown), 'node')} as {source} has them"))
     return homes
 
 
