@@ -119,10 +119,10 @@ class Accounts:
         ours = {name for member in self.everyone for name in member.all_accounts} & holding.keys()
         for name, (path, entitled) in wanted.items():
             found = {account for account in ours if name in holding[account]}
-            for verb, some in (("lacks", ours.intersection(entitled) - found), ("has", found.difference(entitled))):
+            for verb, some in (("cannot", ours.intersection(entitled) - found), ("can", found.difference(entitled))):
                 if some:
-                    message = f"on {quoted(self.cluster.name)}, the account {listed(map(quoted, sorted(some)))} {verb} "
-                    yield rules.QUOTA_EDITED.at(path, f"{message}the QOS {quoted(name)}, against the spec", _APPLY)
+                    message = f"on {quoted(self.cluster.name)}, {listed(map(quoted, sorted(some)))} {verb} use the QOS "
+                    yield rules.QUOTA_EDITED.at(path, f"{message}{quoted(name)}, against the spec", _APPLY)
         others = set[str]().union(*(holding[name] for name in ours)) - {qos.BORROWED, *wanted}
         for name in sorted(others) if "nodes" in self.cluster.manage else ():
             who = listed(quoted(account) for account in sorted(ours) if name in holding[account])

@@ -29,6 +29,7 @@ _SIGNS = {
     "kubernetes": r'"(apiVersion|metadata)"\s*:|^(- )?(apiVersion|kind|items):|\ANAME +STATUS',
     "slurm nodes": r'"(nodes|sinfo)"\s*:\s*\[|\ANo nodes in the system',
     "amd": r'"gpu"\s*:\s*[0-9]|"gpu_data"\s*:|"amdsmi_library_version"',
+    "other reports": r'"gpus"\s*:\s*\[',
     "slurm.conf": r"(?i)^\s*(ClusterName|SlurmctldHost|ControlMachine|PartitionName)\s*=",
 }
 
@@ -113,7 +114,7 @@ class _Reader:
         except Unreadable:
             saved = Saved(str(path), "binary")
         match _kind(saved):
-            case "reports":
+            case "reports" | "other reports":
                 self._reports(path, saved)
             case "nvidia" | "amd" as vendor:
                 self._vendor(path, merges=vendor == "amd")

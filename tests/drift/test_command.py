@@ -1,12 +1,11 @@
 """The command: whose a file is, bad input, waivers, formats and the daemon."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.daemon import nodes
 from tests.drift.support import drift, found, gaps, kube_node, listing, pool, report, slurm_node, spec, write_spec
 from tests.support import cli, shared
 
@@ -73,34 +72,40 @@ def test_every_format_has_the_finding_and_what_was_not_compared(tmp_path):
     assert len(list(ElementTree.parse(tmp_path / "junit").iter("failure"))) == 1
 
 
-def test_the_daemons_reports_and_a_daemon_that_is_away(tmp_path):
-    class Daemon(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200 if (self.path, self.headers["Authorization"]) == ("/v1/reports", "Bearer t") else 404)
-            self.end_headers()
-            self.wfile.write(json.dumps({"reports": [report(count=7)]}).encode())
-
-        def log_message(self, *args):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Daemon) as server:
-        flags = ("--format=json", f"--daemon=http://127.0.0.1:{server.server_port}", "--token=t")
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        assert found(drift(tmp_path, spec(), flags=flags).json) == [("FG2603", "main.gpus_per_node")]
-        server.socket.close()
-        ran = drift(tmp_path, spec(), report(count=9), flags=flags)
-    assert (ran.status, [code for code, _ in found(ran.json)]) == (2, ["FG2603", "FG2622"])
+def test_the_daemons_reports_a_refused_token_and_a_daemon_that_is_away(tmp_path):
+    (folder := tmp_path / "daemon").mkdir()
+    with nodes.secured(folder, nodes.source()) as api:
+        assert nodes.Caller(api, "g2").report(gpus=7).status == 200
+        command = ("drift", write_spec(tmp_path, nodes.source()), "--format=json", "--daemon", api.url)
+        command += ("--ca", api.authority.file, "--token")
+        result = cli(*command, api.operator).json
+        assert (found(result), result["stale"]) == ([("FG2603", "h100.gpus_per_node")], [])
+        assert "no report from `g[1,3]`" in gaps(result)
+        refused = cli(*command, api.token())
+    for ran in (refused, cli(*command, api.operator)):
+        assert (ran.status, found(ran.json)) == (2, [("FG2622", "")])
 
 
 @pytest.mark.parametrize(
-    ("name", "model", "more", "expected"),
+    ("name", "model", "expected"),
     [
-        ("k80-x4", "k80", {}, []),
-        ("k80-x4", "t4", {}, [("FG2604", "main.gpu")]),
-        ("a100-mig", "a100-sxm-80gb", {}, [("FG2608", "main.sharing")]),
+        ("k80-x4", "k80", []),
+        ("k80-x4", "t4", [("FG2604", "main.gpu")]),
+        ("a100-mig", "a100-sxm-80gb", [("FG2608", "main.sharing")]),
     ],
 )
-def test_real_nvidia_smi_output(tmp_path, name, model, more, expected):
-    source = spec({"main": pool(gpus_per_node=4, **more)}) | {"gpu_classes": {"h100": {"model": model}}}
+def test_real_nvidia_smi_output(tmp_path, name, model, expected):
+    source = spec({"main": pool(gpus_per_node=4)}) | {"gpu_classes": {"h100": {"model": model}}}
     saved = shared(f"real/clusters/nvidia-smi/{name}.xml")
     assert found(cli("drift", write_spec(tmp_path, source), saved, "--node=g1", "--format=json").json) == expected
+
+
+def test_amd_smi_files_in_a_hosts_folder_are_one_report(tmp_path):
+    (folder := tmp_path / "g1").mkdir()
+    static = {"asic": {"market_name": "AMD Instinct MI300X"}, "vram": {"size": {"value": 196592, "unit": "MB"}}}
+    metric = {"ecc": {"total_correctable_count": 0, "total_uncorrectable_count": 3}}
+    for name, part in (("static", static), ("metric", metric)):
+        (folder / f"{name}.json").write_text(json.dumps([{"gpu": 0} | part]))
+    path = write_spec(tmp_path, spec({"main": pool(gpu="mi300x", gpus_per_node=1)}))
+    result = cli("drift", path, folder, "--format=json").json
+    assert found(result) == [("FG2610", "main")] and "model" not in gaps(result)
