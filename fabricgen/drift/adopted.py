@@ -59,7 +59,7 @@ def _claims(cluster: Cluster, seen: Seen, homes: Mapping[str, Pool]) -> list[Cla
             devices = {own.pop(): sum(devices.values())}
         offers[name] = queues.Offer(selectors.common(nodes) if nodes else node_labels(pool), devices)
     live = queues.Cluster(sorted(seen.objects.values(), key=lambda one: one.name), offers, [])
-    return (volcano if cluster.scheduler == "volcano" else kueue).claims(live)[0]
+    return (volcano.claims if cluster.scheduler == "volcano" else kueue.claims)(live)[0]
 
 
 class _Comparison:

@@ -45,7 +45,9 @@ def compare(fabric: Fabric, policy: Policy, evidence: Evidence, now: datetime) -
     return out
 
 
-def _quotas(fabric: Fabric, policy: Policy, cluster: Cluster, seen: Seen, homes: Mapping[str, Pool], out: Outcome) -> None:
+def _quotas(
+    fabric: Fabric, policy: Policy, cluster: Cluster, seen: Seen, homes: Mapping[str, Pool], out: Outcome
+) -> None:
     everyone = [] if cluster.on_kubernetes else accounts.members(fabric, policy, cluster)
     if not (seen.objects or seen.whole - {"Node"} or seen.dump or seen.qos is not None):
         if fabric.tenants:

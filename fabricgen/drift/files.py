@@ -15,9 +15,8 @@ from fabricgen.drift.reports import Pools
 from fabricgen.importers import documents
 from fabricgen.importers.documents import Saved
 from fabricgen.importers.kubernetes.objects import things
-from fabricgen.importers.slurm import accounts, gpus, live
-from fabricgen.importers.slurm.reader import Findings, Reader
-from fabricgen.importers.slurm.site import interpret
+from fabricgen.importers.slurm import accounts, gpus, live, sources
+from fabricgen.importers.slurm.reader import Findings
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.spec.tree import Unreadable
 from fabricgen.targets.slurm.names import cluster_name
@@ -88,9 +87,9 @@ def _refusal(path: Path, message: str, help: str) -> Unreadable:
 def _configured(path: Path) -> tuple[str, list[live.Node]]:
     """The cluster's name and nodes by a slurm.conf."""
     found = Findings()
-    reader = Reader(path.parent, found)
-    site = interpret(reader.lines(path), found)
-    offered = gpus.read(site, reader.beside("gres.conf"), found)
+    given = sources.read([path], found)
+    site = given.site
+    offered = gpus.read(site, given.reader.beside("gres.conf"), found)
     if error := next((one for one in found if one.severity == "error"), None):
         raise Unreadable(error)
     partitions: dict[str, list[str]] = {}
@@ -100,7 +99,7 @@ def _configured(path: Path) -> tuple[str, list[live.Node]]:
     nodes = [
         live.Node(host, partitions=tuple(partitions.get(host, ())), gres=offered[host].gres) for host in site.nodes
     ]
-    return site.value("clustername").lower(), nodes
+    return given.cluster, nodes
 
 
 class _Reader:

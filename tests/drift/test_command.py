@@ -40,7 +40,7 @@ def test_files_are_placed_by_their_hosts_their_folder_or_a_flag(tmp_path):
         (report(version=2), "version `2`"),
         (report(node=None, cluster=None), "could be from `hpc/main` or `lab/main`"),
         (listing(kube_node("g1")), "which no cluster of the spec runs"),
-        ("<nvidia_smi_log><gpu>", "FG2701"),
+        ("<nvidia_smi_log><gpu>", "XML"),
     ],
 )
 def test_bad_evidence_is_refused_by_name(tmp_path, given, said):

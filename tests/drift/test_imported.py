@@ -89,7 +89,13 @@ def test_real_sites_show_no_drift(tmp_path, name):
                 ("chem", "art"): ["FG2614 chem.h100", "FG2615 lab.lab"],
             },
         ),
-        ("volcano", {('gpu": 12', 'gpu": 13'): ["FG2613 physics.limit"], ('"weight": 20', '"weight": 2'): ["FG2613 chem.weight"]}),
+        (
+            "volcano",
+            {
+                ('gpu": 12', 'gpu": 13'): ["FG2613 physics.limit"],
+                ('"weight": 20', '"weight": 2'): ["FG2613 chem.weight"],
+            },
+        ),
     ],
 )
 def test_quotas_that_are_not_managed(tmp_path, site, edits):
