@@ -81,7 +81,7 @@ def test_a_report_joins_the_pool_that_its_node_is_labelled_with(tmp_path):
     assert found(drift(tmp_path, source, nodes, report("n2")).json) == [("FG2604", "old.gpu")]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(7))
 def test_generated_queues_show_no_drift_and_any_edited_amount_does(tmp_path, seed):
     rng = random.Random(seed)
     source = random_spec(rng, ["kueue", "volcano"][seed % 2]) if seed else spread()

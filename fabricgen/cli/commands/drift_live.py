@@ -37,7 +37,7 @@ def ask(cluster: Cluster, seen: Seen, quotas: bool) -> list[Diagnostic]:
     if cluster.on_kubernetes:
         help = f"`kubectl --context {cluster.name} get nodes` must work, and the same for its queues"
     else:
-        help = "run this on one of its hosts, or give it an `ssh://` `endpoint`; `sacctmgr dump` needs an operator"
+        help = "run this on one of its hosts, or give it an `ssh://` `endpoint`; `sacctmgr dump` needs an admin"
     try:
         (_kubernetes if cluster.on_kubernetes else _slurm)(cluster, seen, quotas)
     except (CannotRun, Unreachable, Unreadable) as error:
