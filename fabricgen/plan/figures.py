@@ -138,4 +138,9 @@ def _only_in(has: _Losses, lacks: _Losses) -> Iterator[WeakPoint]:
 def weak_points(old: Side, new: Side) -> tuple[list[WeakPoint], list[WeakPoint]]:
     """The new ones, and those that are gone."""
     before, after = _losses(old), _losses(new)
+    for (kind, name), (cut_off, *_) in after.items():
+        # The same split, where only the side with most GPUs is now the other one.
+        was = before.get((kind, name), [set()])[0]
+        if was and was == new.fabric.sites.keys() - cut_off - ({name} if kind == "site" else set()):
+            before[kind, name][0] = cut_off
     return list(_only_in(after, before)), list(_only_in(before, after))

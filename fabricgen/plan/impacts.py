@@ -22,6 +22,7 @@ ORDERING = r.on_slurm(r.reloads("it changes the order of jobs, and stops none"),
 NEW_QUEUES = Ruling("disruptive", "its queues are made anew, so queued jobs must be sent again")
 RAW = Ruling("disruptive", "a raw setting may restart what reads it")
 TUNNELS = r.managed_link(RECONNECTS)
+ATTESTS = Ruling("disruptive", "the daemon sends no job to a node until its answer passes")
 DAEMON_RESTARTS = Ruling("disruptive", "submissions are refused while it starts anew", "the daemon; jobs go on")
 
 
@@ -186,6 +187,8 @@ _TABLE: dict[str, dict[str, Judge]] = {
         "image oidc client_certificates operator_group auditor_group": DAEMON_RESTARTS,
         "replicas": _replicas,
     },
+    "Agent": {"server interval port image probes gpu_collector": Ruling("safe", "agents restart, and no job stops")},
+    "Attestation": {"level pcrs keys gpu_verifier max_age": ATTESTS},
     "Oidc": {"issuer audience jwks user_claim groups_claim": DAEMON_RESTARTS},
     "Staging": {"host folder": LIVE},
     "Project": {"weight groups quotas": LIVE},

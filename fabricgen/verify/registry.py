@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fabricgen.diagnostics import CannotRun
 from fabricgen.output import manifest
-from fabricgen.verify import daemon, kubernetes, monitoring, opa, sites, slurm, terraform
+from fabricgen.verify import agent, daemon, kubernetes, monitoring, opa, sites, slurm, terraform
 from fabricgen.verify.base import Result, Subject
 from fabricgen.verify.kubernetes import gitops
 
@@ -20,6 +20,7 @@ VERIFIERS: dict[str, Callable[[Subject], Iterator[Result]]] = {
     "opa": opa.verify,
     "monitoring": monitoring.verify,
     "daemon": daemon.verify,
+    "agent": agent.verify,
 }
 
 

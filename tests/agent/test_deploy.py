@@ -86,7 +86,7 @@ def test_systemd_takes_the_units(out):
 
 def test_a_real_api_server_admits_the_pods_under_the_generated_policy(out):
     need(*server.PROGRAMS)
-    with server.running("--allow-privileged") as running:
+    with server.running() as running:
         client = Client(running)
         client.install(doors(SPEC)["lab"][1])
         runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "nvidia"}}

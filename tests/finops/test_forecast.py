@@ -3,10 +3,10 @@ from datetime import date, timedelta
 
 import pytest
 
+from fabricgen.forecast import months, orders
+from fabricgen.forecast.demand import Demand
+from fabricgen.forecast.upkeep import spares_for
 from fabricgen.model.snapshot import as_written
-from fabricgen.planning import months, orders
-from fabricgen.planning.demand import Demand
-from fabricgen.planning.upkeep import spares_for
 from fabricgen.spec.models.planning import ClassPlan
 from tests.finops.support import LAB, data, run
 from tests.plan.support import edited

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from fabricgen.planning import months
+from fabricgen.forecast import months
 from tests.finops.support import TODAY, data, run
 from tests.support import ROOT, cli
 
@@ -44,7 +44,7 @@ def test_it_reads_what_chargeback_writes(bill):
     assert whole["classes"]["h100"]["history"] == pytest.approx(BUSY, rel=0.005)
     assert (whole["classes"]["h100"]["basis"], whole["left_out"]) == ("history", [])
     twice = forecast(mixed[0], bill("csv", "--month", "2030-09"))
-    assert (twice.status, twice.json["diagnostics"][0]["code"]) == (1, "FG2801")
+    assert (twice.status, twice.json["diagnostics"][0]["code"]) == (1, "FG2903")
 
 
 def test_parts_of_a_month_are_averaged_and_a_sum_of_months_is_said(bill):

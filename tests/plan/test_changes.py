@@ -8,7 +8,7 @@ from fabricgen.plan import impacts
 from fabricgen.plan.edits import NOT_COMPARED, inner_model
 from fabricgen.spec.models.root import Spec
 from tests.plan.support import GONE, edited, loaded, run_plan
-from tests.support import cli, example_specs, spec_path
+from tests.support import ROOT, cli, example_specs, spec_path
 
 SPOT = "clusters.burst.pools.spot"
 CLOUD_COPY = {"datasets.scans.at.aws-dub": ""}
@@ -227,3 +227,9 @@ def test_a_workload_that_stops_fitting_fails_the_plan_and_still_shows(planned):
     mended = planned({"links.rtm-mtl.bandwidth": "5 Gbps"}, base={"links.rtm-mtl.bandwidth": "100 Mbps"})
     assert mended["passed"]
     assert any(one["severity"] == "error" for one in mended["fixed"])
+
+
+def test_a_split_whose_larger_side_changes_is_no_new_single_point(tmp_path):
+    old = loaded(ROOT / "templates/starter.yaml")
+    ran = run_plan(tmp_path, old, edited(old, {"clusters.burst.pools.h100.nodes": 8}), "--format", "json")
+    assert ran.json["single_points"] == {"new": [], "gone": []}

@@ -32,7 +32,19 @@ def add(commands: Any) -> None:
         more="The exit status is 1 if a tool refuses something, and otherwise 2 if a tool is missing.",
     ).reports()
     verify.path("folder", "DIR", "a folder that generate wrote", "directory")
-    kinds = ["terraform", "tflint", "checkov", "sites", "kubernetes", "gitops", "slurm", "opa", "monitoring", "daemon"]
+    kinds = [
+        "terraform",
+        "tflint",
+        "checkov",
+        "sites",
+        "kubernetes",
+        "gitops",
+        "slurm",
+        "opa",
+        "monitoring",
+        "daemon",
+        "agent",
+    ]
     verify.add("--only", action="append", choices=kinds, help="try just this kind of output; may be repeated")
     upstream = (
         "a folder with the CRDs and charts of Kueue, Volcano and the GPU operators (default: $FABRICGEN_UPSTREAM)"

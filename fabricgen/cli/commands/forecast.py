@@ -4,9 +4,9 @@ from datetime import UTC
 from fabricgen.cli import loading
 from fabricgen.cli.console import print_json, tell, write_utf8
 from fabricgen.cli.sheets import print_sheet
-from fabricgen.planning import report
-from fabricgen.planning.forecast import forecast
-from fabricgen.planning.history import read_history
+from fabricgen.forecast import report
+from fabricgen.forecast.history import read_history
+from fabricgen.forecast.outlook import forecast
 from fabricgen.spec.tree import Unreadable
 
 _LAST_YEAR = 9900

@@ -42,8 +42,6 @@ def _on_kubernetes(fabric: Fabric, agent: Agent, pools: list[Pool]) -> Step:
         notes.append(f"Those of {listed(strong)} are privileged: for MIG, or as root for AMD's devices or the TPM.")
     if any(deployment.level(agent, pool) == "key" for pool in pools):
         notes.append(f"Where nodes attest with a key, first run `install -d -m 700 -o {USER_ID} {STATE}` on each.")
-    if alone := [quoted(one.name) for one in clusters if "policy" not in one.manage]:
-        notes.append(f"Without `policy` in `manage`, GitOps may leave this file out: apply it to {listed(alone)}.")
     image = shlex.quote(deployment.image(agent))
     commands = (
         f'podman build --file agent/Containerfile --build-arg SOURCE="$SOURCE" --tag {image} .',

@@ -7,7 +7,7 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.software import GitOps
-from fabricgen.targets import monitoring, power, rdma
+from fabricgen.targets import agent, monitoring, power, rdma
 from fabricgen.targets.admission import egress, gatekeeper
 from fabricgen.targets.base import Files, shared_files
 from fabricgen.targets.kubernetes import network, queues, software, volcano
@@ -50,7 +50,7 @@ def in_repository(given: GitOps, path: str) -> str:
 
 def _has_manifests(fabric: Fabric, policy: Policy, cluster: Cluster) -> bool:
     """A controller fails on a folder that is not there. With `policy` it always is; else the targets are asked."""
-    folder, targets = f"clusters/{cluster.name}/kubernetes/", (queues, software, rdma, power)
+    folder, targets = f"clusters/{cluster.name}/kubernetes/", (queues, software, rdma, power, agent)
     paths = (path for target in targets for path in target.TARGET.files(fabric, policy, cluster))
     return "policy" in cluster.manage or any(path.startswith(folder) for path in paths)
 

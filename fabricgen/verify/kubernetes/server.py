@@ -85,6 +85,7 @@ def running(*more: str) -> Iterator[Server]:
                 "--cert-dir=certs",
                 "--token-auth-file=tokens.csv",
                 "--authorization-mode=RBAC",
+                "--allow-privileged",
                 "--service-account-key-file=sa.key",
                 "--service-account-signing-key-file=sa.key",
                 "--service-account-issuer=https://kubernetes.invalid",

@@ -9,8 +9,8 @@ from statistics import NormalDist, fmean, linear_regression
 
 from fabricgen.diagnostics import plural
 from fabricgen.finops.card import percent
+from fabricgen.forecast import months
 from fabricgen.model.fabric import Fabric
-from fabricgen.planning import months
 from fabricgen.spec.models.planning import ClassPlan, DemandStep, Scenario
 
 EXPECTED = "expected"

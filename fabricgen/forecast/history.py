@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fabricgen.diagnostics import Rule, Span, listed, quoted
+from fabricgen.forecast import months
+from fabricgen.forecast.outlook import History
 from fabricgen.model.fabric import Fabric
-from fabricgen.planning import months
-from fabricgen.planning.forecast import History
-from fabricgen.spec.scalars import instant
+from fabricgen.spec.dates import instant
 from fabricgen.spec.source import read_text
 from fabricgen.spec.table import has_columns, read_table
 from fabricgen.spec.tree import Unreadable
 from fabricgen.spec.units import Invalid
 
 BAD_HISTORY = Rule(
-    "FG2801",
+    "FG2903",
     "error",
     "A history of use cannot be read",
     "`forecast --history` takes the JSON or the CSV of `chargeback`, or a CSV with the columns `month`, `gpu` and "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from math import ceil
 
-from fabricgen.planning import months
+from fabricgen.forecast import months
 
 USUAL_LEAD_DAYS = (12 * 7, 28 * 7)
 _COVERS = 3

@@ -6,10 +6,10 @@ from decimal import Decimal
 
 from fabricgen.capacity.figures import percent, time
 from fabricgen.diagnostics import listed
-from fabricgen.planning import months
-from fabricgen.planning.demand import EXPECTED
-from fabricgen.planning.forecast import Data
-from fabricgen.planning.upkeep import CONFIDENCE
+from fabricgen.forecast import months
+from fabricgen.forecast.demand import EXPECTED
+from fabricgen.forecast.outlook import Data
+from fabricgen.forecast.upkeep import CONFIDENCE
 from fabricgen.reports import charts, frame
 from fabricgen.reports.tables import Table
 

@@ -5,9 +5,9 @@ from datetime import date
 from typing import Any
 
 from fabricgen.finops.money import as_text
+from fabricgen.forecast import demand, months, orders, upkeep
+from fabricgen.forecast.sourcing import Sourcing
 from fabricgen.model.fabric import Fabric, Pool
-from fabricgen.planning import demand, months, orders, upkeep
-from fabricgen.planning.sourcing import Sourcing
 from fabricgen.spec.models.planning import ClassPlan, Planning
 
 Data = dict[str, Any]
