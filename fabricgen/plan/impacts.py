@@ -23,6 +23,7 @@ NEW_QUEUES = Ruling("disruptive", "its queues are made anew, so queued jobs must
 RAW = Ruling("disruptive", "a raw setting may restart what reads it")
 TUNNELS = r.managed_link(RECONNECTS)
 ATTESTS = Ruling("disruptive", "the daemon sends no job to a node until its answer passes")
+ATTESTS_NOTHING = Ruling("disruptive", "the daemon sends jobs to nodes that prove nothing")
 DAEMON_RESTARTS = Ruling("disruptive", "submissions are refused while it starts anew", "the daemon; jobs go on")
 
 
@@ -64,12 +65,14 @@ _TABLE: dict[str, dict[str, Judge]] = {
         "model vendor": Ruling("disruptive", "nodes of this class are set up for other GPUs"),
         "memory power compute_capability consumer pcie mig rate multiplier": CHECKED,
         "export_class": POLICY,
+        "attestation": r.switched(ATTESTS_NOTHING, ATTESTS),
     },
     "NvLink": {"bandwidth domain": CHECKED},
     "MigTable": {"compute_slices memory_slices profiles": CHECKED},
     "MigProfile": {"slices starts max": CHECKED},
     "Site": {
         "country zones": POLICY,
+        "attestation": r.switched(ATTESTS_NOTHING, ATTESTS),
         "provider": r.built_site(NEW_SITE, READDRESSED),
         "region account": r.built_site(NEW_SITE),
         "availability_zones": r.built_network(Ruling("destructive", "its subnets are replaced, and the nodes in them")),
@@ -183,7 +186,7 @@ _TABLE: dict[str, dict[str, Judge]] = {
     "Quota": {"guaranteed limit lend": LIVE},
     "Budget": {"gpu_hours cost project per zone": LIVE},
     "Daemon": {
-        "half_life starvation failover max_waiting staging": LIVE,
+        "half_life starvation failover max_waiting staging staging_timeout recovery": LIVE,
         "image oidc client_certificates operator_group auditor_group": DAEMON_RESTARTS,
         "replicas": _replicas,
     },
