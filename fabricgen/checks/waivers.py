@@ -1,5 +1,6 @@
 """Sets aside the warnings and notes that the spec accepts."""
 
+import re
 from collections.abc import Sequence
 
 from fabricgen.diagnostics import Diagnostic, Rule, dotted, has_errors, quoted
@@ -19,10 +20,17 @@ IDLE_WAIVER = Rule(
 )
 
 
+def _for_drift(waiver: Waiver) -> bool:
+    """Only `drift` loads these rules, and has the evidence to match them."""
+    return re.fullmatch("FG26[01][0-9]", waiver.code.upper()) is not None
+
+
 def invalid(waivers: Sequence[Waiver]) -> list[Diagnostic]:
     found = []
     for index, waiver in enumerate(waivers):
         rule, path = Rule.known.get(waiver.code.upper()), ("waivers", index, "code")
+        if _for_drift(waiver):
+            continue
         if rule is None:
             found.append(
                 BAD_WAIVER.at(path, f"no rule has the code {quoted(waiver.code)}", "`fabricgen explain` lists them")
@@ -45,6 +53,7 @@ def apply(
         else:
             standing.append(found)
     # An error can hide the finding that a waiver is for.
+    used.update(index for index, waiver in enumerate(waivers) if _for_drift(waiver))
     idle = [] if has_errors(standing) else [index for index in range(len(waivers)) if index not in used]
     notes = [
         IDLE_WAIVER.at(("waivers", index, "code"), f"this waiver of {waivers[index].code} matches nothing", "remove it")

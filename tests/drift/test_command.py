@@ -1,6 +1,8 @@
 """The command: whose a file is, bad input, waivers, formats and the daemon."""
 
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -61,6 +63,9 @@ def test_a_waiver_sets_drift_aside(tmp_path):
     ran = drift(tmp_path, spec() | {"waivers": waivers}, report(count=7))
     assert (ran.status, ran.json["diagnostics"]) == (0, [])
     assert [(one["reason"], one["nodes"]) for one in ran.json["waived"]] == [("a GPU is on order", ["g1"])]
+    command = [sys.executable, "-m", "fabricgen", "validate", tmp_path / "spec.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 and "FG072" not in done.stdout
 
 
 def test_every_format_has_the_finding_and_what_was_not_compared(tmp_path):
