@@ -94,10 +94,10 @@ def _ledger(args: Namespace, fabric: Fabric, start: int, end: int, zone: ZoneInf
     reach, when = int(known.timestamp()) * 1000, f"{why} {known.astimezone(zone):%Y-%m-%d %H:%M}"
     ledger = Ledger(fabric, Period(start, reach if start < reach < end else end, zone))
     if reach <= start:
-        message = f"the period has not begun: {when}"
+        message = f"the period has not begun, as {when}"
         ledger.findings.append(INCOMPLETE.at((), message, "all of it is billed as if it were over"))
     elif reach < end:
-        ledger.findings.append(INCOMPLETE.at((), f"the period is not over: {when}", "it is billed until then"))
+        ledger.findings.append(INCOMPLETE.at((), f"the period is not over, as {when}", "it is billed until then"))
     return ledger
 
 
