@@ -47,7 +47,12 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
             if owner.attestation:
                 pools = [one for one in fabric.pools.values() if owner is one.site or owner is one.gpu_class]
                 demands[section, name, "attestation"] = owner.attestation, pools
-    if demands and not (fabric.daemon and fabric.daemon.client_certificates):
+    # With `agent.server`, the agent's own check says so.
+    if (
+        demands
+        and not (fabric.daemon and fabric.daemon.client_certificates)
+        and not (fabric.agent and fabric.agent.server)
+    ):
         help, needs = "set `daemon.client_certificates: true`", [("daemon", "client_certificates")]
         yield NO_CERTIFICATES.at(next(iter(demands)), "no node can answer the daemon", help, needs=needs)
     holders: dict[str, str] = {}

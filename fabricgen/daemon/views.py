@@ -18,7 +18,7 @@ from fabricgen.spec.models.tenants import Job
 Data = dict[str, Any]
 
 _PART = {"name", "pool", "site", "country", "handle", "phase", "nodes", "exit_code", "gpu_hours", "cost", "moves"}
-_SHOWN = 10
+_SHOWN = 5
 _BEHIND = [{"pool": "", "reason": "queue", "detail": "it has not yet had its turn"}]
 
 

@@ -480,7 +480,7 @@ components:
       properties:
         excluded:
           type: array
-          description: An overview has the first ten, and for a tenant none.
+          description: An overview has the first five, and for a tenant none.
           items:
             type: object
             required: [cluster, node, pool, reason, detail, since]

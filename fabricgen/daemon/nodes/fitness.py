@@ -1,6 +1,6 @@
 """Who a calling node is, and what its report means for each pool that it may be in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 from fabricgen.agent import health
@@ -17,6 +17,8 @@ GROUP = "fabricgen:agents:"
 
 _OTHER_GPUS = (rules.GPU_COUNT, rules.MODEL, rules.MEMORY, rules.SHARING)
 _NEVER_KNOWN = ("the power cap", "AMD's partitions", "the driver (the kernel module's")
+_KEPT = 2048
+_compared: dict[Hashable, str] = {}
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,23 @@ class Node:
 
 def unfit(table: Table, pool: Pool, report: Report) -> str | None:
     """Another driver, firmware or power cap is drift. A change of those in the spec must not close a pool."""
-    if not pool.gpu:
-        return None
-    unlike = (one for one in reports.mismatches(report, pool, table.hosts.catalog) if one.rule in _OTHER_GPUS)
-    return next(map(str, health.faults(report)), None) or next(map(str, unlike), None)
+    return (next(map(str, health.faults(report)), None) or _unlike(table, pool, report)) if pool.gpu else None
+
+
+def _unlike(table: Table, pool: Pool, report: Report) -> str | None:
+    """Like nodes say the same of their GPUs, report after report, so each way of saying it is compared once."""
+    gpus = tuple(
+        (gpu.index, gpu.vendor, gpu.lost, gpu.model, gpu.memory_bytes, gpu.mig.enabled, gpu.mig.pending, profiles)
+        for gpu in report.gpus
+        for profiles in [gpu.mig.instances and tuple(one.profile for one in gpu.mig.instances)]
+    )
+    key = (table.digest, pool.id, report.attached, bool(report.problems), gpus)
+    if (found := _compared.get(key)) is None:
+        if len(_compared) > _KEPT:
+            _compared.clear()
+        unlike = (one for one in reports.mismatches(report, pool, table.hosts.catalog) if one.rule in _OTHER_GPUS)
+        found = _compared[key] = next(map(str, unlike), "")
+    return found or None
 
 
 def unproven(table: Table, pool: Pool, inventory: Report) -> str | None:

@@ -100,7 +100,8 @@ class Gate:
         every = (*state.names, *state.down)
         excluded = {name: why for name in every if (why := self._standing.against(pool, name))}
         free = {name: units for name, units in zip(state.names, state.free, strict=True) if name not in excluded}
-        return Sifted(pool, state, free, excluded, len(self._standing.silent.keys() & every))
+        silent = set(map(short, self._standing.silent))
+        return Sifted(pool, state, free, excluded, sum(short(name) in silent for name in every) if silent else 0)
 
     def pools(self) -> Mapping[str, Sifted]:
         if not 0 <= self._clock() - self._standing.time < _FRESH:

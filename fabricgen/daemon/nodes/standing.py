@@ -28,17 +28,20 @@ class Answers:
     def __init__(self, tx: Transaction, cluster: str, now: float, node: str | None = None) -> None:
         rows = tx.rows(f"{_ANSWERS} AND a.node = ?", cluster, node) if node else tx.rows(_ANSWERS, cluster)
         self._rows, self._now = {row[0]: row[1:] for row in rows}, now
+        self._ages: dict[str, float | None] = {}
         self._judged: dict[tuple[str, str], str | None] = {}
 
     def objection(self, pool: Pool, node: str) -> str | None:
-        if not (demands := terms.demands(pool)):
+        if pool.id not in self._ages:
+            self._ages[pool.id] = min((one.max_age for one in terms.demands(pool)), default=None)
+        if (max_age := self._ages[pool.id]) is None:
             return None
         if node not in self._rows:
             return "it has not answered a challenge"
         time, key, proof, refusal, state = self._rows[node]
         if refusal:
             return str(refusal)
-        if self._now - time > min(one.max_age for one in demands):
+        if self._now - time > max_age:
             return "its last answer is stale: it is older than `max_age`"
         if state is None:
             return "its key has since answered for another node"
