@@ -56,6 +56,8 @@ class Adoption:
     places: dict[SpecPath, Place] = field(default_factory=dict)
     """Where in the input an entry of the spec comes from."""
     classes: Patch = field(default_factory=Block)
+    """Those that it adds."""
+    _cards: dict[Card, str] = field(default_factory=dict)
 
     @property
     def old(self) -> Cluster | None:
@@ -93,7 +95,7 @@ class Adoption:
         known = self.before.fabric.gpu_classes if self.before.fabric else {}
         if pool and (own := pool.gpu_class):
             same = card.may_be(own.model) if doubt or not card.model else own.model == card.model
-            if same and (card.model or own.vendor == card.vendor or doubt):
+            if same and not (card.measured and not 0.88 < (card.gigabytes or 0) * GB / own.memory < 1.12):
                 return own.name
         size = card.gigabytes * GB if card.gigabytes else card.figures.memory
         fitting = [name for name, one in known.items() if (one.model, one.memory) == (card.model, size)]
@@ -101,7 +103,7 @@ class Adoption:
             return card.name
         if fitting and card.model:
             return fitting[0]
-        name = unused(card.name, known)
+        name = self._cards.setdefault(card, unused(card.name, [*known, *self._cards.values()]))
         figures = {"model": card.model, "vendor": card.vendor, "memory": card.gigabytes and f"{card.gigabytes} GB"}
         said = self.classes[name].comment if name in self.classes else ""
         self.classes[name] = Remark(figures, said if doubt in said else "; ".join(filter(None, [said, doubt])))

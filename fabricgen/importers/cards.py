@@ -31,6 +31,8 @@ class Card:
     model: str | None
     vendor: str | None = None
     gigabytes: int | None = None
+    measured: bool = False
+    """Whether a driver reported its memory."""
 
     @property
     def figures(self) -> CatalogGpu:

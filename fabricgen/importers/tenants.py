@@ -44,6 +44,10 @@ class Claim:
     quotas: dict[str, Quota] = field(default_factory=dict)
     """By pool."""
     projects: dict[str, "Claim"] = field(default_factory=dict)
+    estimated: bool = False
+    """Whether the weight was worked out from quotas, and so gives way to one in the spec."""
+    divided: list[list[str]] = field(default_factory=list)
+    """The pools that one quota of the cluster's spans, for each such quota."""
 
     def add(self, quotas: Mapping[str, Quota]) -> None:
         self.quotas |= {pool: self.quotas[pool] + one if pool in self.quotas else one for pool, one in quotas.items()}
@@ -56,6 +60,7 @@ def spread(quota: Quota, sizes: Mapping[str, int], claim: Claim, found: list[Dia
     """One quota over several pools becomes one in each, by their sizes, with the same sum."""
     if len(sizes) < 2:
         return dict.fromkeys(sizes, quota)
+    claim.divided.append(list(sizes))
     if quota.guaranteed or quota.limit:
         pools = listed(map(quoted, sizes), most=4)
         message = f"quotas that span {pools} are divided among them by size, since a spec's quota is of one pool"
@@ -97,7 +102,7 @@ def _fit(claims: Sequence[Claim], pools: Iterable[Pool], found: list[Diagnostic]
         promised = sum(claim.quotas[pool.name].guaranteed for claim in holders)
         if _cut_to(pool.assured_units, [claim.quotas[pool.name] for claim in holders]):
             message = f"{plural(promised, pool.unit)} of {quoted(pool.id)} are promised and it has {pool.assured_units}"
-            help = "if the pool grows on demand, set `nodes` to its largest size and import again with `--into`"
+            help = "if the pool grows on demand, give it `min_nodes` and `nodes`, and import again with `--into`"
             found.append(holders[0].says(ASSUMED, f"{message}, so each guarantee is cut in proportion", help))
         for claim in claims:
             own = claim.quotas.get(pool.name, Quota())
@@ -136,7 +141,12 @@ def patch(adoption: Adoption, claims: Sequence[Claim], kind: Identity, pools: Ma
             identities = [*given, *(one for one in identities if one not in map(str.lower, given))]
         entry = Block(weight=_weight(adoption, claim, old, any("quotas" in one.manage for one in others)))
         entry[kind] = identities if identities != [name] else None
-        entry["quotas"] = _quotas(claim, old, pools)
+        entry["quotas"] = _quotas(claim, old, pools, knows_floors=kind == "namespaces")
+        for pool in pools.values() if old else ():
+            lifted = claim.quotas.get(pool.name, Quota()).limit is None
+            if old and lifted and (old.quota(pool).limit or pool.assured_units) < pool.assured_units:
+                message = f"{quoted(name)} keeps its limit in {quoted(pool.id)}, which the cluster does not have"
+                adoption.keeps(("tenants", name, "quotas", pool.id, "limit"), message, "apply it, or remove it")
         entry["projects"] = Block(
             {key: _project(one, old.projects.get(key) if old else None, pools) for key, one in claim.projects.items()}
         )
@@ -154,7 +164,7 @@ def _weight(adoption: Adoption, claim: Claim, old: Tenant | None, binds_others: 
     weight = _number(1 if claim.weight is None else claim.weight)
     if not old:
         return weight
-    if claim.weight is None or weight == old.weight:
+    if claim.weight is None or claim.estimated or weight == old.weight:
         return None
     if "weight" not in old.model_fields_set and not binds_others:
         return weight
@@ -167,17 +177,29 @@ def _weight(adoption: Adoption, claim: Claim, old: Tenant | None, binds_others: 
 
 def _project(claim: Claim, old: written.Project | None, pools: Mapping[str, Pool]) -> Patch:
     weight = _number(1 if claim.weight is None else claim.weight)
-    same = old and (claim.weight is None or weight == old.weight)
+    same = old and (claim.weight is None or claim.estimated or weight == old.weight)
     return {"weight": None if same else weight, "quotas": _quotas(claim, old, pools)}
 
 
-def _quotas(claim: Claim, old: written.Tenant | written.Project | None, pools: Mapping[str, Pool]) -> Patch:
-    """What the cluster does not give is left as the spec has it: that may be a quota yet to be applied."""
+def _quotas(
+    claim: Claim, old: written.Tenant | written.Project | None, pools: Mapping[str, Pool], knows_floors: bool = False
+) -> Patch:
+    """What the cluster does not give is left as the spec has it: that may be a quota yet to be applied. So is the
+    spec's own division of a quota that spans pools, while its sum holds."""
+    before = {name: (old.quotas.get(pool.id) if old else None) or written.Quota() for name, pool in pools.items()}
+
+    def sums(quotas: Mapping[str, Quota | written.Quota], some: list[str]) -> tuple[int, int]:
+        limits = (pools[name].units if (limit := quotas[name].limit) is None else limit for name in some)
+        return sum(quotas[name].guaranteed for name in some) * knows_floors, sum(limits)
+
+    spans = [some for some in claim.divided if old and claim.quotas.keys() >= set(some)]
+    settled = {name for some in spans if sums(before, some) == sums(claim.quotas, some) for name in some}
     entries = Block()
     for name, quota in sorted(claim.quotas.items()):
-        before = (old.quotas.get(pools[name].id) if old else None) or written.Quota()
-        most = pools[name].assured_units
-        capped = before.limit is not None and quota.limit == most < before.limit
-        figures = {"guaranteed": quota.guaranteed or None, "limit": None if capped else quota.limit, "lend": quota.lend}
-        entries[pools[name].id] = figures
+        # Generated queues cut a limit to the pool's size.
+        capped = quota.limit == pools[name].assured_units < (before[name].limit or 0)
+        limit = None if capped or name in settled else quota.limit
+        floor = quota.guaranteed or (0 if knows_floors and before[name].guaranteed else None)
+        same = name in settled and knows_floors
+        entries[pools[name].id] = {} if same else {"guaranteed": floor, "limit": limit, "lend": quota.lend}
     return entries

@@ -2,8 +2,9 @@
 
 import json
 
-from tests.support import cli, compiled
+from tests.support import ROOT, cli, compiled
 
+SAMPLES = ROOT / "docs/guides/samples"
 A100, H100 = "NVIDIA-A100-SXM4-80GB", "NVIDIA-H100-80GB-HBM3"
 
 

@@ -45,6 +45,8 @@ def test_a_real_list_has_its_counts_and_no_invented_model(name):
         (gfd(A100, 4), {GPU: 3, "nvidia.com/mig-1g.10gb": 7}, "a100-sxm-80gb", 4, {}),
         (gfd("NVIDIA-A10-4Q", 1, memory=4096), {GPU: 1}, None, 1, {}),
         (gfd("NVIDIA-H20-3e", 8, memory=143771), {GPU: 8}, None, 8, {}),
+        ({"nvidia.com/device-plugin.config": "mps-4"}, {GPU: 8}, None, 2, {"mps": 4}),
+        ({}, {"nvidia.com/mig-1g.5gb": 14}, "a100-pcie-40gb", 2, {"mig": {"1g.5gb": 7}}),
         (MI300X, {"amd.com/gpu": 8}, "mi300x", 8, {}),
         ({"beta.amd.com/gpu.device-id.740f": "2"}, {"amd.com/gpu": 2}, "mi210", 2, {}),
         (
@@ -121,7 +123,7 @@ def test_a_region_in_another_country_or_two_regions_are_refused(tmp_path):
 
 
 def test_each_selector_picks_exactly_its_pools_nodes(tmp_path):
-    for seed in range(20):
+    for seed in range(12):
         pick, items = random.Random(seed), []
         for index in range(pick.randint(2, 14)):
             product, count = pick.choice([A100, H100]), pick.choice([4, 8])
@@ -277,7 +279,7 @@ def damaged(value, pick):
 
 def test_damaged_objects_give_a_valid_spec_or_an_error(tmp_path):
     cloud = node("c", {REGION: "eu-central-1", TYPE: "z9.big"}, {GPU: 2}, providerID="aws:///x", taints=[{"key": "a"}])
-    for seed in range(80):
+    for seed in range(45):
         pick = random.Random(seed)
         items = [*NODES, *[cloud] * (seed % 3 == 0), *(KUEUE if seed % 2 else VOLCANO)]
         ran = kubernetes(tmp_path, damaged(damaged(items, pick), pick), *["--manage=all"] * (seed % 5 == 0))

@@ -192,7 +192,7 @@ def test_random_patches_read_back_and_lose_no_comment(name):
         except Unreadable as error:
             refused.append(error.diagnostic.code)
             continue
-        read = {key: value for document in yaml.load_all(after, AsText) for key, value in document.items()}
+        read = {key: value for document in yaml.load_all(after, AsText) for key, value in (document or {}).items()}
         assert comparable(read) == comparable(applied(pruned(patch, draft.tree), draft.tree)), seed
         for comment in re.findall(r"(?<!\S)# (?!no comment).*", text):
             assert comment in after, seed

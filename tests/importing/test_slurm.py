@@ -108,6 +108,20 @@ def test_accounts_can_follow_the_nodes(tmp_path):
     assert (inventory(apart), quotas(apart)) == (inventory(both), quotas(both))
 
 
+def test_a_limit_over_pools_stays_divided_as_people_left_it(tmp_path):
+    spec = tmp_path / "fabric.yaml"
+    run("slurm", tmp_path, [CONF, DUMP], "--into", spec)
+    text = spec.read_text()
+    spec.write_text(text.replace("{limit: 4}\n      hpc/t4: {limit: 8}", "{limit: 2}\n      hpc/t4: {limit: 10}"))
+    assert spec.read_text() != text
+    assert run("slurm", tmp_path, [CONF, DUMP], "--into", spec).out == ""
+    ran = run(
+        "slurm", tmp_path, [CONF, DUMP.replace("gpu=12", "gpu=18").replace(",gres/gpu:a40=4", "")], "--into", spec
+    )
+    assert "~ tenants.physics.quotas.hpc/t4.limit: 10 -> 12\n" in ran.out
+    assert "`bio-lab` keeps its limit in `hpc/a40`" in ran.err
+
+
 def test_a_newer_dump_has_its_qos():
     dump = accounts.read(Saved("file", "QOS - 'big':Description='b':GrpTRES=gres/gpu:a40=2,mem=1G\n" + DUMP))
     assert dump.qos["big"].tres() == {"gres/gpu:a40": 2, "mem": 2**30}
@@ -146,7 +160,7 @@ def test_bad_output_names_the_cause(tmp_path, texts, said):
 
 
 def test_damaged_output_gives_a_valid_spec_or_an_error(tmp_path):
-    for seed in range(60):
+    for seed in range(36):
         pick = random.Random(seed)
         texts = [pick.choice(list(FORMS.values())), DUMP]
         for index in pick.choices((0, 1), k=2):

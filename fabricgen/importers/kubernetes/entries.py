@@ -83,6 +83,11 @@ class Entries:
             else None,
         )
 
+    def _builds(self) -> bool:
+        return bool(
+            self.cloud and self._adoption.old and self._adoption.old.managed and self._adoption.manages("nodes")
+        )
+
     def _by_name(self, pool: pools.Pool) -> bool:
         """Whether it lists its hosts. In a cloud they come and go."""
         old = self._adoption.old_pools.get(pool.name)
@@ -97,11 +102,9 @@ class Entries:
         if self._by_name(pool):
             entry = Block(hosts=None if old and [*map(str.lower, old.hosts)] == pool.hosts else compress(pool.hosts))
             entry["nodes"] = count if adoption.written("pools", pool.name, "nodes") else None
-        elif old and old.min_nodes < old.nodes and count <= old.nodes:
-            # It scales, and `nodes` is its largest size.
+        elif old and count < old.nodes and ("min_nodes" in old.model_fields_set or self._builds()):
+            # `nodes` is then its largest size, or what Terraform is to make.
             entry["nodes"] = None
-        elif old and count < old.min_nodes and "min_nodes" in old.model_fields_set and self.cloud:
-            entry["min_nodes"] = count if adoption.written("pools", pool.name, "min_nodes") else None
         if not pool.selector:
             message = f"no label tells the nodes of {quoted(pool.name)} from all others, so it has no `selector`"
             self._found.append(first.says(ASSUMED, message, f"label them `{POOL_LABEL}={pool.name}`"))

@@ -8,6 +8,7 @@ from fabricgen.diagnostics import plural
 from fabricgen.importers import cards
 from fabricgen.importers.documents import whole
 from fabricgen.spec.models.hardware import CatalogInstance
+from fabricgen.targets.nodes import PLUGIN_LABEL
 
 RESOURCE = re.compile(
     r"nvidia\.com/(gpu|mig-[^/]+?)(\.shared)?|alpha\.kubernetes\.io/nvidia-gpu|amd\.com/(gpu|[sdqc]px_nps[0-9])"
@@ -106,6 +107,9 @@ def _nvidia(labels: Labels, offered: Mapping[str, int], instance: CatalogInstanc
     plain = sum(count for name, count in offered.items() if "/mig-" not in name)
     replicas = max(number("nvidia.com/gpu.replicas"), number(f"{_GKE}max-shared-clients-per-gpu"), 1)
     cards_known = counted or (instance.gpus if instance and not single else 0)
+    if replicas == 1 and (named := re.fullmatch("(time-slice|mps)-([1-9][0-9]?)", labels.get(PLUGIN_LABEL, ""))):
+        # fabricgen's name for the configuration, on a node that has no feature discovery.
+        replicas = int(named[2]) if not counted and plain % int(named[2]) == 0 else 1
     if replicas == 1 and cards_known and plain > cards_known and plain % cards_known == 0:
         replicas = plain // cards_known
     plain = -(-plain // replicas)
@@ -128,6 +132,7 @@ def _nvidia(labels: Labels, offered: Mapping[str, int], instance: CatalogInstanc
         return None
     ways = [value for name, value in labels.items() if name.endswith("sharing-strategy")]
     mps = "mps" in map(str.lower, ways) or (not ways and labels.get("nvidia.com/mps.capable") == "true")
+    mps = mps or (not ways and labels.get(PLUGIN_LABEL, "").startswith("mps-"))
     sharing = "" if replicas == 1 else "mps" if mps else "time_slice"
     unsplit = plain if instances else 0
     return Gpus(

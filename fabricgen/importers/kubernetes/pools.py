@@ -70,14 +70,15 @@ def identify(gpus: Gpus) -> tuple[Card, str]:
     """The class, and what was assumed. A card that the catalog lacks stands alone, and borrows no model's figures."""
     if gpus.model:
         return Card(gpus.model, gpus.model), ""
-    if gpus.product and not gpus.memory and gpus.product.islower() and cards.family_of(gpus.product):
-        # A cloud's label names only the family.
+    family = gpus.product.islower() and cards.family_of(gpus.product)
+    if not gpus.memory and (family or (gpus.mig and not gpus.product)):
+        # A cloud's label names only the family, and MIG profiles only the memory size.
         return cards.identify(gpus.product, (), gpus.count, set(gpus.mig), gpus.vendor == "amd")
     name = grouping.slug(re.sub("(?i)^(nvidia|amd)[-_ ]", "", gpus.product), 40) or "gpu"
     size = max(round(gpus.memory / 2**30), 1) if gpus.memory else None
     doubt = f"{quoted(gpus.product)} is not in the catalog" if gpus.product else "no label names the GPU's model"
     doubt += "" if size else f": {cards.ASSUMED_GB} GB are assumed"
-    return Card(name, None, gpus.vendor, size or cards.ASSUMED_GB), doubt
+    return Card(name, None, gpus.vendor, size or cards.ASSUMED_GB, measured=bool(size)), doubt
 
 
 def lasting_taints(node: Node) -> tuple[Taint, ...]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import gcd
 
 from fabricgen.importers.documents import list_at, text_at
 from fabricgen.importers.grouping import slug
@@ -73,23 +72,29 @@ def _figures(queue: Thing) -> dict[str, dict[str, int]]:
 
 
 def _weigh(siblings: Sequence[tuple[Claim, list[Thing]]]) -> None:
-    """The capacity plugin ignores `weight`. Its shares are what each queue deserves beyond its guarantee."""
-    weights, extras = [], []
-    for _, queues in siblings:
-        weights.append(float(queues[0].amount(text_at(queues[0].spec, "weight") or "1", "weight")))
-        counts = [
-            sign * count
-            for figures in map(_figures, queues)
-            if "deserved" in figures
-            for key, sign in (("deserved", 1), ("guarantee", -1))
-            for name, count in figures.get(key, {}).items()
-            if gpus.RESOURCE.fullmatch(name)
-        ]
-        extras.append(max(sum(counts), 0))
-    if set(weights) == {1} and any(extras):
-        weights = [extra / gcd(*extras) for extra in extras]
-    for (claim, _), weight in zip(siblings, weights, strict=True):
-        claim.weight = weight
+    """The capacity plugin ignores `weight`. Its shares are what each queue deserves beyond its guarantee, of the
+    resource that shows them best: one that all have, and that no capability caps."""
+    extras: dict[tuple[str, str], dict[int, tuple[int, bool]]] = defaultdict(dict)
+    for index, (claim, queues) in enumerate(siblings):
+        claim.weight = float(queues[0].amount(text_at(queues[0].spec, "weight") or "1", "weight"))
+        for queue in queues:
+            figures = _figures(queue)
+            for name, count in figures.get("deserved", {}).items():
+                extra = max(count - figures.get("guarantee", {}).get(name, 0), 0)
+                free = count != figures.get("capability", {}).get(name)
+                extras[queue.labels.get(POOL_LABEL, ""), name][index] = extra, free
+    if any(claim.weight != 1 for claim, _ in siblings):
+        return
+
+    def merit(key: tuple[str, str]) -> tuple[int, bool, bool, int]:
+        telling = all(extra and free for extra, free in extras[key].values())
+        # Generated queues divide every pool alike, and the largest figures are the least rounded.
+        fit = bool(key[0] or gpus.RESOURCE.fullmatch(key[1]))
+        return len(extras[key]), telling, fit, sum(extra for extra, _ in extras[key].values())
+
+    best = {index: extra for index, (extra, _) in extras[max(extras, key=merit)].items()} if extras else {}
+    for index, (claim, _) in enumerate(siblings if any(best.values()) else ()):
+        claim.weight, claim.estimated = max(best.get(index, 0) / min(filter(None, best.values())), 1), True
 
 
 def _pools(cluster: Cluster, queue: Thing) -> list[str]:

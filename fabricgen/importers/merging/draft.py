@@ -36,11 +36,12 @@ class Draft:
 
     @classmethod
     def read(cls, path: Path, spare: str) -> "Draft":
-        """A spec that is not there yet is empty. In a folder, `spare` is the name of a file that may be added."""
+        """A spec that is not there yet is empty, and a folder if its name has no suffix. In a folder, `spare` is the
+        name of a file that may be added."""
         try:
-            if not path.is_dir():
+            if not path.is_dir() and (path.exists() or path.suffix):
                 return cls({str(path): path.read_bytes() if path.exists() else b""}, str(path))
-            files = {str(one): one.read_bytes() for one in sorted(path.iterdir()) if is_spec_file(one.name)}
+            files = {str(one): one.read_bytes() for one in sorted(path.glob("*")) if is_spec_file(one.name)}
         except OSError as error:
             raise CannotRun(f"cannot read {error.filename}: {error.strerror}") from None
         named = (name for name in files if Path(name).stem.lower() == spare.lower())
@@ -124,6 +125,8 @@ class Draft:
             modes = {path: stat.S_IMODE(path.stat().st_mode) for path in paths if path.exists()}
             if locked := [path for path in modes if not os.access(path, os.W_OK)]:
                 raise CannotRun(f"cannot write {locked[0]}: it is read-only")
+            if self.folder:
+                self.folder.mkdir(exist_ok=True)
             if len(paths) > 1 and self.folder and {path.parent for path in paths} == {self.folder.resolve()}:
                 atomic.publish(self.folder.resolve(), {path.name: raw for path, raw in paths.items()}, ())
                 for path, mode in modes.items():

@@ -1,4 +1,4 @@
-"""What `sacctmgr dump` writes: the tree of accounts, their shares and limits, and from Slurm 24.05 on the QOS."""
+"""What `sacctmgr dump` writes: the tree of accounts, their shares and limits, and in newer releases the QOS."""
 
 import re
 from collections.abc import Mapping

@@ -43,7 +43,8 @@ def import_slurm(adoption: Adoption) -> Imported:
     if given.dump:
         made = draft.fabric.clusters.get(adoption.name) if draft.fabric else None
         tree = shares.Tree(given.dump, given.qos, made)
-        claims = tree.claims()
+        known = draft.fabric.tenants.values() if draft.fabric else ()
+        claims = tree.claims({name.lower() for tenant in known for name in tenant.accounts})
         found += tree.found
         draft = draft.patched({"tenants": tenants.patch(adoption, claims, "accounts", made.pools if made else {})})
     return adoption.finish(draft, grouped, len(claims), given.start)

@@ -1,7 +1,7 @@
 """The tree of accounts as tenants: each account below `root` is one, with all the accounts below it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from fabricgen.diagnostics import Diagnostic, listed, quoted
 from fabricgen.importers.grouping import slug
@@ -24,14 +24,17 @@ class Tree:
         self.found: list[Diagnostic] = []
         self._dump, self._qos, self._cluster = dump, known_qos, cluster
         self._offers = accounts.offers(cluster) if cluster else {}
+        self._pools = [cluster.pools[name] for name, offered in self._offers.items() if offered] if cluster else []
+        """Those with GPUs."""
         self._children: dict[str, list[Entry]] = defaultdict(list)
         for account in dump.accounts.values():
             self._children[account.parent].append(account)
         self._used = {user.parent for user in dump.users}
         self._lost: dict[str, Entry] = {}
 
-    def claims(self) -> list[Claim]:
-        claims = [self._tenant(account) for account in self._children["root"]]
+    def claims(self, listed_accounts: Collection[str]) -> list[Claim]:
+        """An account that the spec already lists for a tenant does not become a project."""
+        claims = [self._tenant(account, listed_accounts) for account in self._children["root"]]
         for entry in (*self._dump.accounts.values(), *self._dump.users):
             for key in entry.options.keys() - _NO_LIMITS:
                 if key != "qos" or not set(entry.qos) <= {"normal", *filter(self._is_ours, entry.qos)}:
@@ -51,16 +54,21 @@ class Tree:
             yield (one := waiting.pop())
             waiting += self._children[one.name]
 
-    def _tenant(self, account: Entry) -> Claim:
+    def _tenant(self, account: Entry, listed_accounts: Collection[str]) -> Claim:
         claim, inner = self._holder(account.name, account), list(self._below(account))
         # A project has an account only where fabricgen makes the accounts.
         for child in self._children[account.name] if self._cluster and "quotas" in self._cluster.manage else ():
             name = child.name.removeprefix(f"{account.name}-")
-            if name != child.name and slug(name, 63) == name and not self._children[child.name]:
+            fit = name != child.name and slug(name, 63) == name and not self._children[child.name]
+            if fit and child.name not in listed_accounts:
                 claim.projects[name] = self._holder(name, child)
                 inner.remove(child)
-        for project in claim.projects.values():
-            for pool, quota in project.quotas.items():
+        parts = list(claim.projects.values())
+        for one in inner:
+            parts.append(Claim(one.name, one.span))
+            self._guarantees(parts[-1], one)
+        for part in parts:
+            for pool, quota in part.quotas.items():
                 claim.quotas.setdefault(pool, Quota()).guaranteed += quota.guaranteed
         claim.identities = sorted(one.name for one in inner)
         if len(inner) < 2 or account.name in self._used:
@@ -71,14 +79,13 @@ class Tree:
 
     def _holder(self, name: str, account: Entry) -> Claim:
         claim, caps = Claim(name, account.span, account.shares), account.tres()
-        pools = [self._cluster.pools[name] for name in self._offers] if self._cluster else []
         counted: set[str] = set()
-        for base in sorted({gres.counted_in(pool) for pool in pools}):
-            some = [pool for pool in pools if gres.counted_in(pool) == base and self._offers[pool.name][base]]
+        for base in sorted({gres.counted_in(pool) for pool in self._pools}):
+            some = [pool for pool in self._pools if gres.counted_in(pool) == base]
             claim.quotas |= self._limits(claim, caps, base, some, counted)
         for tres in caps.keys() - counted:
             self._lost.setdefault(f"GrpTRES {tres}", account)
-        self._guarantees(claim, account, pools)
+        self._guarantees(claim, account)
         return claim
 
     def _limits(
@@ -114,24 +121,26 @@ class Tree:
     def _is_ours(self, name: str) -> bool:
         return name in self._qos and self._qos[name].options.get("description", "").startswith(_OURS)
 
-    def _guarantees(self, claim: Claim, account: Entry, pools: list[Pool]) -> None:
+    def _guarantees(self, claim: Claim, account: Entry) -> None:
         """Slurm has no guarantee of its own. A QOS that fabricgen made for one is known by its name."""
-        clusters = {self._dump.cluster, *(pool.cluster for pool in pools)}
+        clusters = {self._dump.cluster, *(pool.cluster for pool in self._pools)}
+        by_partition = [(name, pool) for pool in self._pools for name in pool.partitions]
         homes = {
             qos.name_of(account.name, cluster, name): pool
-            for pool in pools
+            for name, pool in (*by_partition, *((pool.name, pool) for pool in self._pools))
             for cluster in clusters
-            for name in (pool.name, *pool.partitions)
-            if self._offers[pool.name]
         }
-        if len(with_gpus := [pool for pool in pools if self._offers[pool.name]]) == 1:
-            stems = tuple(f"{account.name}-{cluster}-" for cluster in clusters)
-            homes |= {name: with_gpus[0] for name in self._qos if name.startswith(stems)}
-        for name in sorted(homes.keys() & self._qos.keys()):
-            if self._is_ours(name):
-                pool, entry = homes[name], self._qos[name]
-                figures = entry.tres("maxtresperaccount") | entry.tres()
+        stems = tuple(f"{account.name}-{cluster}-" for cluster in clusters)
+        for name in sorted({*account.qos, *(homes.keys() & self._qos.keys())}):
+            if name not in homes and not name.startswith(stems):
+                continue
+            pool = homes.get(name) or (self._pools[0] if len(self._pools) == 1 else None)
+            if name not in self._qos:
+                message = f"the QOS {quoted(name)} may be a guarantee, and the input does not give its size"
+                self.found.append(claim.says(ASSUMED, message, f"also give the output of `{QOS_COMMAND}`"))
+            elif self._is_ours(name) and pool:
+                figures = self._qos[name].tres("maxtresperaccount") | self._qos[name].tres()
                 claim.quotas.setdefault(pool.name, Quota()).guaranteed = figures.get(gres.counted_in(pool), 0)
-        if unseen := [name for name in account.qos if name in homes and name not in self._qos]:
-            message = f"the QOS {quoted(unseen[0])} may be a guarantee, and the input does not give its size"
-            self.found.append(claim.says(ASSUMED, message, f"also give the output of `{QOS_COMMAND}`"))
+            elif self._is_ours(name):
+                message = f"the guarantee {quoted(name)} is left out, since no pool has the name that it ends in"
+                self.found.append(claim.says(ASSUMED, message, "rename its pool, and import again with `--into`"))

@@ -1,0 +1,5 @@
+name: tune
+tenant: vision
+gpus: 8
+duration: 4 h
+datasets: [patients]
