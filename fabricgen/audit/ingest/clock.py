@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, tzinfo
+from functools import lru_cache
 
 from fabricgen.audit.ingest.runs import instant
 from fabricgen.diagnostics import quoted
@@ -10,9 +11,11 @@ EXACT = "run sacct with SLURM_TIME_FORMAT=%s"
 
 _DURATION = re.compile(r"(?:(\d{1,6})-)?(?:(\d{1,6}):)?(\d\d):(\d\d)")
 _SLACK = 60
+_PAST_THE_HOUR = {f":{second // 60:02}:{second % 60:02}": second for second in range(3600)}
 Reading = tuple[float | None, float | None]
 
 
+@lru_cache(2**14)
 def duration(text: str) -> int | None:
     if not (found := _DURATION.fullmatch(text)):
         return None
@@ -27,7 +30,23 @@ def lasted(row: dict[str, str]) -> int | None:
     return ran and ran + (duration(row["suspended"]) or 0) if "suspended" in row else ran
 
 
+@lru_cache(2**14)
+def _steady(hour: str, zone: tzinfo) -> float | None:
+    """When an hour such as `2031-03-01T06` begins, unless the clocks change in it, repeat it or skip it."""
+    try:
+        first, last = (_read(f"{hour}:{rest}", zone, strict=True) for rest in ("00:00", "59:59"))
+    except ValueError:
+        return None
+    return first[0] if len(first) == 1 and last == ((first[0] or 0) + 3599,) else None
+
+
 def _moments(text: str, zone: tzinfo, strict: bool) -> tuple[float | None, ...]:
+    if (past := _PAST_THE_HOUR.get(text[13:])) is not None and (hour := _steady(text[:13], zone)):
+        return (hour + past,)
+    return _read(text, zone, strict)
+
+
+def _read(text: str, zone: tzinfo, strict: bool) -> tuple[float | None, ...]:
     if text in ("", "None", "Unknown") or text.isdecimal():
         return (instant(int(text)) if text.isdecimal() else None,)
     try:
