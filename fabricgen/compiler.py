@@ -1,8 +1,10 @@
 """The driver: spec, model, policy, checks, targets."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from fabricgen.checks import data, waivers
 from fabricgen.checks.registry import CHECKS
@@ -13,12 +15,14 @@ from fabricgen.model.fabric import Fabric
 from fabricgen.model.resolve import resolve
 from fabricgen.model.snapshot import snapshot
 from fabricgen.output import manifest
+from fabricgen.output.aside import aside, workers
 from fabricgen.policy.table import Policy, compile_policy
 from fabricgen.spec.load import load_spec
 from fabricgen.spec.models.root import Waiver
 from fabricgen.spec.source import Source
 from fabricgen.targets import opa
 from fabricgen.targets.base import Files, Step, Target, own_files, shared_files
+from fabricgen.targets.kubernetes.sizes import Oversized
 from fabricgen.targets.readme import readme
 from fabricgen.targets.registry import TARGETS
 from fabricgen.targets.surroundings import surroundings
@@ -127,15 +131,35 @@ def differing(one: Compiled, other: Compiled) -> Part:
 
 
 def build_part(compiled: Compiled, part: Part, progress: Progress = silent) -> dict[str, bytes]:
-    fabric, policy, files = compiled.fabric, compiled.policy, Files()
-    for target in part.targets:
-        progress("Generating", 0, 0)
-        files |= shared_files(fabric, policy, target)
-    for done, name in enumerate(part.clusters):
-        progress(f"Generating {name}", done, len(part.clusters))
-        for target in TARGETS if name in fabric.clusters else ():
-            files |= own_files(fabric, policy, target, fabric.clusters[name])
-    return _encoded(files)
+    fabric, policy, files = compiled.fabric, compiled.policy, dict[str, bytes]()
+    total = len(part.targets) + len(part.clusters)
+    for done, target in enumerate(part.targets):
+        progress("Generating", done, total)
+        files |= _encoded(shared_files(fabric, policy, target))
+    for done, name in enumerate(part.clusters, len(part.targets)):
+        progress("Generating", done, total)
+        try:
+            for target in TARGETS if name in fabric.clusters else ():
+                files |= _encoded(own_files(fabric, policy, target, fabric.clusters[name]))
+        except Oversized as error:
+            error.path = ("clusters", name)
+            raise
+    return files
+
+
+def spread(compiled: Compiled, part: Part, progress: Progress = silent) -> dict[str, bytes]:
+    """As `build_part`, with a large fabric's clusters shared out among the cores."""
+    if not (count := workers(len(part.clusters))):
+        return build_part(compiled, part, progress)
+    size = -(-len(part.clusters) // count)
+    shares = [Part((), part.clusters[start : start + size]) for start in range(0, len(part.clusters), size)]
+    with ExitStack() as stack:
+        results = [stack.enter_context(aside(partial(build_part, compiled, one), fork=True)) for one in shares]
+        files = build_part(compiled, Part(part.targets, ()), progress)
+        for done, result in enumerate(results):
+            progress("Generating the clusters", done, len(results))
+            files |= result()
+    return files
 
 
 def _encoded(files: Files) -> dict[str, bytes]:
@@ -145,7 +169,7 @@ def _encoded(files: Files) -> dict[str, bytes]:
 def build(compiled: Compiled, extras: opa.Extras | None = None, progress: Progress = silent) -> dict[str, bytes]:
     """Every file of the output, by path."""
     fabric, others = compiled.fabric, [target for target in TARGETS if target is not opa.TARGET]
-    files = build_part(compiled, Part(others, list(fabric.clusters)), progress)
+    files = spread(compiled, Part(others, list(fabric.clusters)), progress)
     files |= _encoded(opa.bundle(fabric, compiled.policy, extras))
     files["README.md"] = readme(fabric, steps(compiled), compiled.gaps).encode()
     return files | {manifest.NAME: manifest.dump(manifest.hashes(files), snapshot(fabric))}

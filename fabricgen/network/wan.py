@@ -1,7 +1,7 @@
 """The links between sites as traffic sees them: parallel links together, and one path for each flow."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -84,6 +84,8 @@ class Wan:
     def __init__(self, lines: Mapping[str, Line], at: Mapping[str, Sequence[str]], down: frozenset[str]) -> None:
         self.lines, self._at, self._down = lines, at, down
         self._hops: dict[tuple[str, bool], list[Hop]] = {}
+        self._origin: tuple[Wan, set[str]] | None = None
+        """The network that it has the same hops as, but at these sites."""
 
     @staticmethod
     @once
@@ -95,7 +97,10 @@ class Wan:
         return Wan(lines_of(fabric), at, frozenset())
 
     def without(self, links: Iterable[str]) -> "Wan":
-        return Wan(self.lines, self._at, self._down.union(links))
+        rest = Wan(self.lines, self._at, self._down.union(links))
+        ends = {end for name in rest._down - self._down if name in self.lines for end in self.lines[name].link.between}
+        rest._origin = self, ends
+        return rest
 
     def with_lines(self, lines: Sequence[Line]) -> "Wan":
         """With these links changed, or added if they are new."""
@@ -109,16 +114,23 @@ class Wan:
         """Those that are up."""
         return [name for name in self._at.get(site, ()) if name not in self._down]
 
-    def hops(self, site: str, limits: Limits) -> Iterator[Hop]:
+    def hops(self, site: str, limits: Limits) -> list[Hop]:
+        hops, within = self._every_hop(site, limits.encrypted), limits.sites
+        return hops if within is None else [hop for hop in hops if hop.end in within]
+
+    def _every_hop(self, site: str, encrypted: bool) -> list[Hop]:
         """Private links and internet VPNs are never mixed in one hop: a VPN beside fibre is its stand-by."""
-        if (site, limits.encrypted) not in self._hops:
+        if self._origin and site not in self._origin[1]:
+            return self._origin[0]._every_hop(site, encrypted)
+        if (site, encrypted) not in self._hops:
             groups: dict[tuple[str, bool], list[Line]] = {}
-            for line in map(self.lines.__getitem__, self.links_at(site)):
-                if line.link.encrypted or not limits.encrypted:
-                    (end,) = (end for end in line.link.between if end != site)
-                    groups.setdefault((end, line.link.kind == "vpn"), []).append(line)
-            self._hops[site, limits.encrypted] = [Hop(site, end, tuple(some)) for (end, _), some in groups.items()]
-        return (hop for hop in self._hops[site, limits.encrypted] if limits.allow(hop.end))
+            for name in self.links_at(site):
+                line = self.lines[name]
+                if line.link.encrypted or not encrypted:
+                    one, other = line.link.between
+                    groups.setdefault((other if one == site else one, line.link.kind == "vpn"), []).append(line)
+            self._hops[site, encrypted] = [Hop(site, end, tuple(some)) for (end, _), some in groups.items()]
+        return self._hops[site, encrypted]
 
     def cheapest(
         self, sources: Collection[str], target: str, limits: Limits, add: Callable[[Any, Hop], Any], zero: Any
@@ -165,7 +177,8 @@ class Wan:
         for site in waiting:
             if until and seen.issuperset(until):
                 break
-            fresh = {hop.end for hop in self.hops(site, limits)} - seen
-            seen |= fresh
-            waiting += sorted(fresh)
+            for hop in self.hops(site, limits):
+                if hop.end not in seen:
+                    seen.add(hop.end)
+                    waiting.append(hop.end)
         return seen

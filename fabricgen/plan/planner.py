@@ -9,6 +9,7 @@ from fabricgen.diagnostics import Diagnostic, Progress, silent
 from fabricgen.model.resolve import resolve
 from fabricgen.model.snapshot import as_written
 from fabricgen.output import manifest
+from fabricgen.output.aside import aside, workers
 from fabricgen.plan import access, figures, files
 from fabricgen.plan.bases import Base
 from fabricgen.plan.causes import Edited
@@ -19,6 +20,7 @@ from fabricgen.plan.side import Side
 from fabricgen.policy.table import compile_policy
 from fabricgen.spec.models.root import Spec
 from fabricgen.targets import opa
+from fabricgen.targets.kubernetes.sizes import Oversized
 
 _NETWORK = {"sites", "clusters", "links", "datasets", "workloads", "gpu_classes", "measured", "headroom"}
 
@@ -109,13 +111,20 @@ def _split(some: Sequence[Diagnostic], others: Sequence[Diagnostic]) -> tuple[li
 
 def _outputs(
     base: Base, before: compiler.Compiled | None, after: compiler.Compiled, progress: Progress
-) -> files.Outputs:
+) -> files.Outputs | None:
     def hashes(side: compiler.Compiled, part: compiler.Part) -> dict[str, str]:
-        return manifest.hashes(compiler.build_part(side, part, progress))
+        return manifest.hashes(compiler.spread(side, part, progress))
 
     if before and base.hashes is None:
         part = compiler.differing(before, after)
-        return files.outputs(hashes(before, part), hashes(after, part), compiler.steps(after))
+        large = workers(len(after.fabric.clusters)) > 0
+        with aside(lambda: manifest.hashes(compiler.build_part(before, part)), fork=large) as old_hashes:
+            new, steps = hashes(after, part), compiler.steps(after)
+            try:
+                return files.outputs(old_hashes(), new, steps)
+            except Oversized:
+                # The base had no output, and the change that mends that must still be planned.
+                return None
     # What is on disk may come from another release. Its bundle may also hold the user's own Rego, and a signature.
     on_disk, bundle = base.hashes or {}, hashes(before, compiler.Part([opa.TARGET], ())) if before else {}
     old = {path: digest for path, digest in on_disk.items() if not path.startswith("opa/")}

@@ -12,6 +12,7 @@ from fabricgen.diagnostics import CannotRun, plural
 from fabricgen.importers import rego
 from fabricgen.output import folder, manifest
 from fabricgen.output.staged import staged
+from fabricgen.targets.kubernetes.sizes import Oversized
 from fabricgen.targets.opa import Extras
 from fabricgen.targets.signing import rsa_signer
 
@@ -36,14 +37,19 @@ def _check_clusters(args: Namespace, clusters: Collection[str]) -> None:
 
 
 def run(args: Namespace) -> int:
-    report = loading.check(args)
+    source = loading.source(args)
+    report = loading.check(args, source)
     compiled = loading.compiled(args, report)
     extras, leave = _extras(args), set[str]()
     _check_clusters(args, compiled.fabric.clusters)
+    try:
+        with progress() as show:
+            files = compiler.build(compiled, extras, show)
+    except Oversized as error:
+        loading.refuse(args, source.locate([error.diagnostic]))
+    if args.only:
+        files, leave = staged(args.out, files, args.only)
     with progress() as show:
-        files = compiler.build(compiled, extras, show)
-        if args.only:
-            files, leave = staged(args.out, files, args.only)
         if args.check:
             changes = folder.compare(args.out, files, leave)
         else:

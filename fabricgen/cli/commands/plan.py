@@ -12,6 +12,7 @@ from fabricgen.diagnostics import CannotRun, Diagnostic, plural, quoted
 from fabricgen.plan import bases, data, findings, gates, planner, sections
 from fabricgen.reports.comment import Section, finding_items, markdown
 from fabricgen.spec.source import Source
+from fabricgen.targets.kubernetes.sizes import Oversized
 
 _TITLE = "fabricgen plan"
 _STYLES = {"+": "good", "-": "error", "!": "warning"}
@@ -94,8 +95,11 @@ def run(args: Namespace) -> int:
     if before and not before.draft:
         return _no_plan(args, "base", before.diagnostics)
 
-    with progress() as show:
-        plan = planner.plan(base, before, after, now, show)
+    try:
+        with progress() as show:
+            plan = planner.plan(base, before, after, now, show)
+    except Oversized as error:
+        return _no_plan(args, "spec", source.locate([error.diagnostic]))
     stops = gates.stops(plan, wanted, approvals)
     for approval in approvals:
         if not any(stop.answers(approval) for stop in stops):

@@ -12,7 +12,8 @@ from fabricgen.targets.admission import cel
 from fabricgen.targets.admission.table import PodTable, guarded, is_guarded, pod_table, pod_tables, table_size
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.check_names import NAMESPACE
-from fabricgen.targets.kubernetes.objects import CLIENT_SIDE_BYTES, MANAGED, NAME_LABEL, SERVER_SIDE, stored_size
+from fabricgen.targets.kubernetes.objects import CLIENT_SIDE_BYTES, MANAGED, NAME_LABEL, SERVER_SIDE
+from fabricgen.targets.kubernetes.sizes import MOST_BYTES, stored_size
 from fabricgen.targets.kubernetes.writer import Data, dump
 
 TOO_LARGE = Rule(
@@ -37,7 +38,6 @@ NO_SUCH_NAMESPACE = Rule(
 )
 
 NAME = "fabricgen"
-MOST_BYTES = 2**20
 _SMALL = 24 * 1024
 
 _API = "admissionregistration.k8s.io/v1"

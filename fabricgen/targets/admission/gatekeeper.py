@@ -15,7 +15,7 @@ from fabricgen.targets.admission import rego
 from fabricgen.targets.admission.pods import PREFIX, judge_pod
 from fabricgen.targets.admission.table import PodTable, guarded, is_guarded, pod_table, table_size
 from fabricgen.targets.base import Files, Step, Target
-from fabricgen.targets.kubernetes.objects import stored_size
+from fabricgen.targets.kubernetes.sizes import stored_size
 from fabricgen.targets.kubernetes.writer import Data, dump
 
 TOO_LARGE = Rule(

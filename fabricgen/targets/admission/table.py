@@ -10,7 +10,7 @@ from fabricgen.policy.advice import sentences
 from fabricgen.policy.slices import Slice, slice_of
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes.charts import CHARTS
-from fabricgen.targets.kubernetes.objects import stored_size
+from fabricgen.targets.kubernetes.sizes import stored_size
 from fabricgen.targets.nodes import layout, node_labels, node_selector, node_taints
 
 SYSTEM_NAMESPACES = (
@@ -104,4 +104,4 @@ def _mount(dataset: str, location: str) -> Mount | None:
 @once
 def table_size(fabric: Fabric, policy: Policy, cluster: Cluster) -> int:
     """In bytes, as part of a Kubernetes object."""
-    return stored_size(dict(pod_table(fabric, policy, cluster)))
+    return stored_size(pod_table(fabric, policy, cluster))

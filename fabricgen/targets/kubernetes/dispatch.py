@@ -7,6 +7,7 @@ from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
 from fabricgen.targets.kubernetes.objects import thing
+from fabricgen.targets.kubernetes.sizes import check_daemon
 from fabricgen.targets.kubernetes.syntax import NAMESPACE
 from fabricgen.targets.kubernetes.writer import Data, dump
 
@@ -98,4 +99,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         yield Step(f"Let the daemon into `{one.name}`", text, (f"kubectl --context {one.name} apply -f {_path(one)}",))
 
 
-TARGET = Target(emit=_emit, steps=_steps)
+TARGET = Target(check_daemon, _emit, _steps)

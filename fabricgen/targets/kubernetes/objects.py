@@ -1,12 +1,12 @@
 """The shape that every generated object has, and the selectors that several use."""
 
-import json
 import math
 from collections.abc import Iterable
 
 from fabricgen.model.fabric import Cluster, Pool, Tenant
 from fabricgen.spec.models.base import defaults
 from fabricgen.spec.models.kubernetes import KubernetesCluster
+from fabricgen.targets.kubernetes.sizes import stored_size as stored_size
 from fabricgen.targets.kubernetes.syntax import NAMESPACE
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.nodes import POOL_LABEL
@@ -18,12 +18,6 @@ MANAGED = {"app.kubernetes.io/managed-by": "fabricgen"}
 CLIENT_SIDE_BYTES = 255 * 1024
 """A plain `kubectl apply` copies an object into an annotation, and those hold 256 KiB."""
 SERVER_SIDE = ("--server-side", "--field-manager=fabricgen", "--force-conflicts")
-
-
-def stored_size(made: Data) -> int:
-    """Its bytes as Go's JSON, which takes six for each of `<>&`."""
-    text = json.dumps(made, separators=(",", ":"), default=str)
-    return len(text) + 5 * sum(map(text.count, "<>&"))
 
 
 def thing(api: str, kind: str, name: str, namespace: str | None = None, labels: Data | None = None) -> Data:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from fabricgen.targets.base import HEADER
+from fabricgen.targets.kubernetes.sizes import ensure_fits
 
 Data = dict[str, Any]
 
@@ -31,7 +32,11 @@ _ITEM = object()
 
 
 def dump(*documents: Mapping[str, Any]) -> str:
-    return f"# {HEADER}\n" + "---\n".join(map(_document, documents))
+    """Raises `Oversized` for an object that Kubernetes could not store."""
+    texts = list(map(_document, documents))
+    for document, text in zip(documents, texts, strict=True):
+        ensure_fits(document, text)
+    return f"# {HEADER}\n" + "---\n".join(texts)
 
 
 def _document(data: Mapping[str, Any]) -> str:

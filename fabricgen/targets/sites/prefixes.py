@@ -20,9 +20,13 @@ class Prefix(NamedTuple):
 class Prefixes:
     def __init__(self, ranges: Mapping[str, IPv4Network]) -> None:
         self._spans = {site: (int(one[0]), one.num_addresses) for site, one in ranges.items()}
+        self._of = lru_cache(64)(self._listed)
 
     def of(self, sites: Iterable[str]) -> list[Prefix]:
         """The ranges of those that have one, in order of address. They hold no other address, merged or not."""
+        return self._of(frozenset(sites))
+
+    def _listed(self, sites: frozenset[str]) -> list[Prefix]:
         spans = sorted(filter(None, map(self._spans.get, sites)))
         if len(spans) <= _LONGEST_UNMERGED:
             return [prefix for start, size in dict.fromkeys(spans) for prefix in _covering(start, start + size, size)]

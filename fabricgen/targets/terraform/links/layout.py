@@ -115,6 +115,10 @@ class Layout:
     def transit(self) -> Transit:
         return Transit.of(self.fabric, self._policy)
 
+    @cached_property
+    def ranges(self) -> dict[str, str]:
+        return {name: str(site.cidr) for name, site in self.fabric.sites.items() if site.cidr}
+
     def _via(self, link: str, site: str) -> list[Site]:
         found = (self.fabric.sites[name] for name in sorted(self.transit.via(self.fabric.links[link], site)))
         return [other for other in found if not other.cidr or other.cidr.version == 4]

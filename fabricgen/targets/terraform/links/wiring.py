@@ -46,8 +46,8 @@ class Wiring:
         return scope.all_tags(self.fabric, end.site) | {f"{scope.TAG_PREFIX}link": end.link.name}
 
     def cidr(self, site: Site) -> str | Expression:
-        if site.cidr:
-            return str(site.cidr)
+        if written := self.layout.ranges.get(site.name):
+            return written
         name = f"cidr_{site.name.replace('.', '_dot_')}"
         return self.ask(name, f"The IPv4 range of {site.name}, since that site has no `cidr`.")
 
