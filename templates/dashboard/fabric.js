@@ -30,7 +30,7 @@ function drawNotices({ spec_error, clusters, drains, excluded, pools }) {
     clusters.filter((one) => one.up === false).map((one) => notice("bad", `Cluster ${one.name} does not answer.`, one.error)),
     drains.map((one) => notice("warn", `Drained: ${one.kind} ${one.name}.`, `${one.reason} (${one.person}, ${when(one.since)})`)),
     excluded.length > 0 && html("div", { class: "notice warn" }, html("b", {}, "Jobs are kept off these nodes."),
-      excluded.map((one) => html("div", {}, `${one.node} in ${one.pool}: `, html("span", {}, `${one.detail.replaceAll("`", "")} (${when(one.since)})`))),
+      excluded.map((one) => html("div", {}, `${one.node} in ${one.pool}: `, html("span", {}, `${worded(one.detail)} (${when(one.since)})`))),
       unshown > 0 && html("div", {}, quiet(`And ${figure(unshown)} more, which “fabricgen nodes” lists.`))));
 }
 
