@@ -54,7 +54,7 @@ def _unlike(table: Table, pool: Pool, report: Report) -> str | None:
     gpus = tuple(
         (gpu.index, gpu.vendor, gpu.lost, gpu.model, gpu.memory_bytes, gpu.mig.enabled, gpu.mig.pending, profiles)
         for gpu in report.gpus
-        for profiles in [gpu.mig.instances and tuple(one.profile for one in gpu.mig.instances)]
+        for profiles in [None if gpu.mig.instances is None else tuple(one.profile for one in gpu.mig.instances)]
     )
     key = (table.digest, pool.id, report.attached, bool(report.problems), gpus)
     if (found := _compared.get(key)) is None:
