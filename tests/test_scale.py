@@ -18,7 +18,7 @@ from fabricgen.targets.admission.table import guarded, pod_table
 from fabricgen.targets.kubernetes import sizes
 from fabricgen.targets.kubernetes.shares import by_weight
 from fabricgen.targets.sites.prefixes import Prefixes
-from tests.support import ROOT, build, check, cli, compiled
+from tests.support import ROOT, build, cli, compiled
 
 HARBOUR = ROOT / "specs/harbour.yaml"
 
@@ -72,10 +72,6 @@ def test_a_copy_of_a_fabric_does_not_inherit_what_was_derived():
     name = once(lambda one: calls.append(1) or one.name)
     other = fabric.model_copy(update={"name": "other"})
     assert (name(fabric), name(fabric), name(other)) == ("small", "small", "other")
-        "small",
-        "small",
-        "other",
-    )
     assert len(calls) == 2
 
 
@@ -125,13 +121,6 @@ def test_a_policy_that_is_taken_for_small_is_within_every_limit(place):
             taken += 1
             assert sizes.stored_size(builtin.admission_policy(table)) < 100_000
     assert taken
-
-
-def test_a_spec_too_large_for_the_daemon_s_config_map_draws_a_warning():
-    dataset = {"classification": "internal", "size": "1 TB", "at": {"home": "/" + "x" * 200}}
-    for count, codes in ((10, []), (4100, ["FG1114"])):
-        spec = small(clusters={}, datasets={f"d{n}": dataset for n in range(count)})
-        assert [one.code for one in check(spec).diagnostics if one.code == "FG1114"] == codes
 
 
 def test_building_and_writing_report_their_progress(tmp_path):

@@ -11,6 +11,8 @@ from importlib import import_module
 from fabricgen.cli.parser import build_parser
 
 _MODULES = {"import": "importing"}
+_BRIEF = {"validate", "plan", "generate"}
+"""They end before what they leave behind can matter."""
 
 
 def _cannot_run(argv: Sequence[str] | None) -> int:
@@ -45,7 +47,7 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # A spec becomes many small objects that live to the end; by default the collector would scan them again and again.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(5_000_000 if _BRIEF.intersection(sys.argv[1:2]) else 200_000, 50, 100)
     # pydantic would read the metadata of every installed package, to find plugins that have no say in a spec.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Ending through an exception lets a command stop its servers and remove its work files.

@@ -2,8 +2,17 @@
 
 import argparse
 from datetime import datetime
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+def as_path(text: str) -> "Path":
+    """`--help` starts sooner without pathlib."""
+    from pathlib import Path
+
+    return Path(text)
 
 
 def instant(text: str) -> datetime:
@@ -25,11 +34,11 @@ def count(text: str) -> int:
 _REVIEW_FORMATS = ("markdown", "sarif", "junit", "github")
 
 
-def _destination(text: str) -> tuple[str, Path]:
+def _destination(text: str) -> tuple[str, "Path"]:
     kind, _, path = text.partition("=")
     if kind not in ("text", "json", *_REVIEW_FORMATS) or not path:
         raise argparse.ArgumentTypeError(f"{text!r} is not a format and a file, such as sarif=plan.sarif")
-    return kind, Path(path)
+    return kind, as_path(path)
 
 
 class Command:
@@ -45,7 +54,7 @@ class Command:
         self.add = self.parser.add_argument
 
     def path(self, name: str, metavar: str, help: str, kind: str = "file", **more: Any) -> "Command":
-        self.add(name, metavar=metavar, type=Path, help=help, **more).__dict__["completes"] = kind
+        self.add(name, metavar=metavar, type=as_path, help=help, **more).__dict__["completes"] = kind
         return self
 
     def reports(self, *more: str) -> "Command":
@@ -56,7 +65,7 @@ class Command:
     def reads_spec(self, *formats: str, baseline: bool = False, flag: bool = False) -> "Command":
         what = "a spec file, or a folder of *.yaml files"
         if flag:
-            self.path("--spec", "SPEC", f"{what} (default: fabric.yaml)", default=Path("fabric.yaml"))
+            self.path("--spec", "SPEC", f"{what} (default: fabric.yaml)", default="fabric.yaml")
         else:
             self.path("spec", "SPEC", what)
         self.add("--now", type=instant, metavar="TIME", help="judge dates as of this RFC 3339 time")
