@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from fabricgen.checks import (
     addresses,
+    attestation,
     data,
     drivers,
     endpoints,
@@ -56,4 +57,5 @@ CHECKS: tuple[Callable[[Fabric, Policy], Iterable[Diagnostic]], ...] = (
     storage.check,
     secrets.check,
     endpoints.check,
+    attestation.check,
 )
