@@ -34,6 +34,7 @@ BAD_OUTPUT = Rule(
     "A tool's saved output cannot be read",
     "Give what `kubectl get -o json` or `-o yaml`, `scontrol show nodes`, `sinfo --json` or `sacctmgr dump` wrote, "
     "whole and unedited. No spec is written, because it would lack what the file describes.",
+    shows_source=False,
 )
 CANNOT_MERGE = Rule(
     "FG2202",

@@ -57,7 +57,8 @@ def test_a_generated_cluster_comes_back_the_same(box, tmp_path):  # noqa: F811
         assert nodes[0] == nodes[1]
     into = ["--into", tmp_path / "fabric.yaml"]
     into[1].write_text(json.dumps(source))
-    assert run("slurm", tmp_path, [listings[0], *rest], *into, "--format=json").json["spec"] == json.dumps(source)
+    again = run("slurm", tmp_path, [listings[0], *rest], *into, "--site=fra")
+    assert (again.status, again.out) == (0, "")
     # Without `quotas` a project has no account of its own, so its account and its guarantee are the tenant's.
     into[1].unlink()
     for flags in ((), ("--manage=all",)):

@@ -147,6 +147,7 @@ def test_a_real_site_manages_little_and_imports_again_to_no_change(tmp_path, sit
         ([FORMS["sinfo"][:-30]], "not valid JSON"),
         (['{"errors": [{"description": "Unable to query"}], "nodes": []}'], "`Unable to query`"),
         (['{"kind": "List", "items": []}'], "neither `nodes` nor `sinfo`"),
+        (["apiVersion: v1\nkind: List\n"], "import kubernetes"),
         (["PARTITION AVAIL  TIMELIMIT\nall up infinite"], "sinfo's table"),
         ([CONF, DUMP.replace("'hpc'", "'other'")], "one cluster at a time"),
         ([CONF, DUMP.replace("Parent - 'hep'", "Parent - 'nobody'")], "input1.txt:10:"),

@@ -14,6 +14,7 @@ from fabricgen.importers.writer import Block, Remark
 from fabricgen.model.fabric import Pool
 from fabricgen.spec.hostlist import compress
 from fabricgen.targets.slurm import gres, nodes
+from fabricgen.targets.slurm.overrides import PER_HOST
 
 _NO_PARTITION = "unassigned"
 
@@ -22,10 +23,11 @@ def cluster(
     adoption: Adoption, sources: Sources, grouped: list[pools.Pool], conf: list[Line], found: Findings
 ) -> Block:
     site, old = sources.site, adoption.old
-    whole = adoption.manages("nodes")
+    # Settings are copied at the takeover. After it they are the spec's own doing.
+    whole = adoption.request.manage_all
     settings.report_cluster(site, found if whole else Findings())
     default, carried, remarks = settings.partitions(site, found if whole else Findings())
-    if not whole:
+    if not adoption.manages("nodes"):
         settings.report_standing(site, sources.start, found)
     spare = _NO_PARTITION
     while spare in site.partitions:
@@ -41,6 +43,8 @@ def cluster(
         "memory_reserve": Remark("0%", "each pool's memory is the site's RealMemory") if exact else None,
         "autodetect": bool(detectors) or None,
     }
+    if idle and adoption.manages("nodes"):
+        own["partitions"] = {spare: carried[spare]}
     if whole:
         own["default_partition"] = default
         own["partitions"] = Block({name: Remark(one, remarks.get(name, "")) for name, one in carried.items()})
@@ -83,8 +87,17 @@ def _pool(adoption: Adoption, site: Site, pool: pools.Pool, spare: str, found: F
         cpus=cpus or None,
         memory=memory,
         slurm=own,
-        overrides={"slurm": pool.overrides} if adoption.manages("nodes") else None,
+        overrides={"slurm": _overrides(adoption, pool, old)},
     )
+
+
+def _overrides(adoption: Adoption, pool: pools.Pool, old: Pool | None) -> Patch:
+    """After the takeover, a pool of the spec only has those kept current that go host by host."""
+    if adoption.request.manage_all or not old:
+        return pool.overrides if adoption.manages("nodes") else {}
+    return {
+        key: value for key, value in pool.overrides.items() if key.lower() in PER_HOST and key in nodes.overrides(old)
+    }
 
 
 def _has_layout(old: Pool, seen: pools.Layout) -> bool:

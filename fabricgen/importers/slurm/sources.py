@@ -33,6 +33,8 @@ class Sources:
 
 
 def _kind(saved: Saved) -> str:
+    if re.search("(?m)^apiVersion:", saved.text):
+        raise refusal(saved.span(), "this is kubectl's output", "use `fabricgen import kubernetes`")
     if saved.is_json or live.is_shown(saved):
         return "live"
     if accounts.is_dump(saved) or accounts.is_qos_table(saved):
