@@ -32,7 +32,7 @@ class Tree:
         self._used = {user.parent for user in dump.users}
         self._lost: dict[str, Entry] = {}
 
-    def claims(self, listed_accounts: Collection[str]) -> list[Claim]:
+    def claims(self, listed_accounts: Collection[str] = ()) -> list[Claim]:
         """An account that the spec already lists for a tenant does not become a project."""
         claims = [self._tenant(account, listed_accounts) for account in self._children["root"]]
         for entry in (*self._dump.accounts.values(), *self._dump.users):
