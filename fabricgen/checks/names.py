@@ -1,6 +1,7 @@
 """Names that no target could carry. Each target checks its own, narrower limits."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, SpecPath, quoted
@@ -65,10 +66,14 @@ def _bad_name(path: SpecPath, name: str, on_key: bool) -> Diagnostic:
         message, help = f"the name {quoted(name)} is {len(name)} characters long", "shorten it to 63 or fewer"
     else:
         message = f"{quoted(name)} cannot be used as a name"
-        plain = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
+        plain = re.sub("[^a-z0-9]+", "-", _unaccented(name.lower())).strip("-")
         help = "use letters, digits, `-`, `_` and `.`" + (f", as in `{plain}`" if plain else "")
     # Targets would object to the same name again. `name` stands for it where the path is the entry itself.
     return BAD_NAME.at(path, message, help, on_key=on_key, spoils=[(*path, "name") if on_key else path])
+
+
+def _unaccented(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
 
 
 def _identities(fabric: Fabric) -> Iterator[Diagnostic]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from fabricgen.diagnostics import Diagnostic, Rule, SpecPath, closest, quoted, suggest
+from fabricgen.diagnostics import Diagnostic, Rule, SpecPath, quoted, suggest
 from fabricgen.spec.models.root import Spec
 
 UNDEFINED = Rule(
@@ -12,6 +12,9 @@ UNDEFINED = Rule(
     "Sites, zones, GPU classes, export classes, datasets, tenants, switches and pools must be defined before anything "
     "can refer to them. Names are case-sensitive, and a pool is named `cluster/pool`.",
 )
+
+_MOST_HINTS = 50
+"""The unknown names for which a near one is sought, since each search reads every name that is defined."""
 
 _NOUNS = {
     "sites": "site",
@@ -77,11 +80,14 @@ def pool_ids(spec: Spec) -> set[str]:
 
 def check(spec: Spec) -> Iterator[Diagnostic]:
     defined = {section: getattr(spec, section) for section in _NOUNS} | {"pools": pool_ids(spec)}
+    hints: dict[tuple[str, str], str] = {}
     for section, path, used in uses(spec):
         for name in [used] if isinstance(used, str) else used or ():
             if name not in defined[section]:
                 here = path if isinstance(used, str) else (*path, name)
-                yield _undefined(section, here, name, defined[section], on_key=isinstance(used, dict))
+                if (section, name) not in hints:
+                    hints[section, name] = _hint(section, name, defined[section] if len(hints) < _MOST_HINTS else ())
+                yield _undefined(section, here, name, hints[section, name], on_key=isinstance(used, dict))
     for name, tenant in spec.tenants.items():
         for index, budget in enumerate(tenant.budgets):
             if budget.project and budget.project not in tenant.projects:
@@ -101,17 +107,18 @@ def check(spec: Spec) -> Iterator[Diagnostic]:
                 yield UNDEFINED.at(here, f"unknown switch {quoted(below)}", help, needs=[(*path, below)], spoils=[here])
 
 
-def _undefined(section: str, path: SpecPath, name: str, known: Collection[str], on_key: bool) -> Diagnostic:
-    if section == "pools":
-        cluster, _, pool = name.partition("/")
-        home: SpecPath = ("clusters", cluster, "pools", pool)
-        near = next((one for one in sorted(known) if name in one.split("/")), None) or closest(name, known)
-        otherwise = "name a pool as `cluster/pool`"
-    else:
-        home, near, otherwise = (section, name), closest(name, known), f"define it under `{section}`"
-    help = f"did you mean {quoted(near)}?" if near else suggest(name, known, otherwise)
+def _hint(section: str, name: str, known: Collection[str]) -> str:
     if name.startswith("x-"):
-        help = "keys that start with `x-` are ignored, so choose another name"
+        return "keys that start with `x-` are ignored, so choose another name"
+    if section != "pools":
+        return suggest(name, known, f"define it under `{section}`")
+    near = next((one for one in sorted(known) if name in one.split("/")), None)
+    return f"did you mean {quoted(near)}?" if near else suggest(name, known, "name a pool as `cluster/pool`")
+
+
+def _undefined(section: str, path: SpecPath, name: str, help: str, on_key: bool) -> Diagnostic:
+    cluster, _, pool = name.partition("/")
+    home: SpecPath = ("clusters", cluster, "pools", pool) if section == "pools" else (section, name)
     return UNDEFINED.at(
         path,
         f"unknown {_NOUNS.get(section, 'pool')} {quoted(name)}",

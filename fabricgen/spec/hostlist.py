@@ -119,3 +119,9 @@ def _runs(numbers: list[str]) -> str:
         else:
             runs.append([number, number])
     return "[" + ",".join(low if low == high else f"{low}-{high}" for low, high in runs) + "]"
+
+
+def count(text: str) -> int:
+    """How many names the list has, without making them."""
+    brackets = (_BRACKET.findall(item) for item in _ITEM.findall(text))
+    return sum(prod(sum(len(span) for span, _ in _ranges(one)) for one in some) for some in brackets)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fabricgen.diagnostics import Diagnostic
+from fabricgen.spec import limits
 from fabricgen.spec.models.root import Spec
 from fabricgen.spec.models.tenants import Job
 from fabricgen.spec.source import Source
@@ -12,11 +13,16 @@ from fabricgen.spec.typed import BAD_VALUE, MISSING_KEY, typed
 
 def load_spec(source: Source) -> tuple[Spec | None, list[Diagnostic]]:
     """The spec, with stand-ins for what is wrong; None if too much is unknown to check the rest."""
+    if past := limits.too_many_nodes(source.root):
+        return None, [*source.found, past]
     spec, found = typed(Spec, source.root)
     if version := [one for one in found if one.rule is BAD_VALUE and one.path == ("fabricgen",)]:
         return None, [*source.found, *version]
     if not source.whole:
         return None, [*source.found, *(one for one in found if one.rule is not MISSING_KEY or len(one.path) > 1)]
+    derived = {name: one.derived_from for name, one in spec.datasets.items() if one.derived_from} if spec else {}
+    if past := limits.too_long_a_lineage(derived):
+        return None, [*source.found, *found, past]
     return spec, [*source.found, *found]
 
 

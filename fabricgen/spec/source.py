@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fabricgen.diagnostics import CannotRun, Diagnostic, Related, Rule, Span, SpecPath, dotted
-from fabricgen.spec.tree import SYNTAX, TOO_LARGE, Blank, Event, Map, Seq, Unreadable, parse, repeated, span_of
+from fabricgen.spec.limits import MAX_BYTES, TOO_LARGE
+from fabricgen.spec.tree import SYNTAX, Blank, Event, Map, Seq, Unreadable, parse, repeated, span_of
 
 NOT_TEXT = Rule(
     "FG0104",
@@ -17,8 +18,6 @@ NOT_TEXT = Rule(
     "Files are UTF-8, or UTF-16 with a byte-order mark, and hold no control characters. Another encoding is refused "
     "and not guessed, because a wrong guess would change names without a word.",
 )
-
-MAX_BYTES = 64 * 2**20
 
 _BREAK = re.compile("[\n\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -36,7 +35,9 @@ def read_text(path: Path) -> str:
 
 def _decoded(path: Path, raw: bytes) -> str:
     if len(raw) > MAX_BYTES:
-        raise Unreadable(TOO_LARGE.at((), "the file is over 64 MiB", "split it up", span=Span(str(path), 1, 1)))
+        raise Unreadable(
+            TOO_LARGE.at((), f"the file is over {MAX_BYTES >> 20} MiB", "split it up", span=Span(str(path), 1, 1))
+        )
     encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
         text = raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")

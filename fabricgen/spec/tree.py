@@ -5,12 +5,16 @@ here, and keys that start with `x-` are left out.
 """
 
 import io
+import re
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import yaml
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, Span, SpecPath, quoted
+from fabricgen.spec.limits import ALIASED_TEXT, MAX_ALIASED, MAX_DEPTH, MAX_VALUES, TOO_LARGE
+from fabricgen.spec.pasted import stray, with_plain_spaces
 
 SYNTAX = Rule(
     "FG0101",
@@ -26,19 +30,10 @@ REPEATED_KEY = Rule(
     "YAML parsers let the last definition win without a word, so half of what was reviewed would not be built. This "
     "holds across the files of a folder too. A key may still override one that a merge key (`<<`) brings in.",
 )
-TOO_LARGE = Rule(
-    "FG0103",
-    "error",
-    "The input is past a size limit",
-    "A file may hold 64 MiB and nest 64 levels deep, and its aliases may stand for 2,000,000 values in all. The limits "
-    "lie far above real use, and keep a broken file from exhausting memory.",
-)
-
-MAX_DEPTH = 64
-MAX_ALIASED = 2_000_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(["", "~", "null", "Null", "NULL"])
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _CORE_TAG = "tag:yaml.org,2002:"
 
 Event = Any
@@ -138,7 +133,7 @@ class _Builder:
                 self._check_depth(event, 0)
                 stack.append(_Open(Map() if kind is yaml.MappingStartEvent else Seq(), event, self._count))
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-                self._close()
+                self._close(event)
             elif kind is yaml.AliasEvent:
                 self._alias(event)
 
@@ -151,10 +146,10 @@ class _Builder:
             value = Blank()
         self._count += 1
         if event.anchor:
-            self._anchors[event.anchor] = (value, 1, 0)
+            self._anchors[event.anchor] = (value, 1 + len(value) // ALIASED_TEXT, 0)
         self._put(value, event)
 
-    def _close(self) -> None:
+    def _close(self, end: Event) -> None:
         done = self._stack.pop()
         if done.merges and isinstance(done.value, Map):
             for merged in done.merges:
@@ -163,7 +158,8 @@ class _Builder:
                         done.value[key], done.value.events[key] = merged[key], merged.events[key]
         self._count += 1
         if done.start.anchor:
-            self._anchors[done.start.anchor] = (done.value, self._count - done.count_before, done.height + 1)
+            text = (end.end_mark.index - done.start.start_mark.index) // ALIASED_TEXT
+            self._anchors[done.start.anchor] = (done.value, self._count - done.count_before + text, done.height + 1)
         if done.height >= self._stack[-1].height:
             self._stack[-1].height = done.height + 1
         self._put(done.value, done.start)
@@ -216,7 +212,7 @@ class _Builder:
 
     def _check_depth(self, event: Event, height: int) -> None:
         if len(self._stack) + height > MAX_DEPTH:
-            raise self._stop(TOO_LARGE, event, f"nested more than {MAX_DEPTH} levels deep", "look for an unclosed `[`")
+            raise self._stop(TOO_LARGE, event, _TOO_DEEP, "look for an unclosed `[`")
 
     def _path(self) -> SpecPath:
         inner = self._stack[1:]
@@ -228,14 +224,29 @@ class _Builder:
 
 def parse(text: str, file: str) -> tuple[Seq, list[Diagnostic]]:
     """The documents of one file, and its repeated keys. Raises `Unreadable`."""
-    stream = io.StringIO(text)
-    stream.name = file
-    builder = _Builder()
+    text, builder = with_plain_spaces(text), _Builder()
     try:
-        builder.read(_LOADER(stream))
+        _check_length(text, file)
+        builder.read(_parser(text, file))
     except yaml.MarkedYAMLError as error:
         raise Unreadable(_syntax_error(error, text, file)) from None
     return builder.documents, builder.found
+
+
+def _parser(text: str, file: str) -> Any:
+    stream = io.StringIO(text)
+    stream.name = file
+    return _LOADER(stream)
+
+
+def _check_length(text: str, file: str) -> None:
+    """Counts the values without keeping them, if the punctuation says that there could be too many."""
+    if len(text) > MAX_VALUES and 2 * sum(map(text.count, ",:-?[{")) > MAX_VALUES:
+        events = iter(_parser(text, file).get_event, None)
+        values = (event for event in events if isinstance(event, yaml.NodeEvent))
+        if over := next(islice(values, MAX_VALUES, None), None):
+            message = f"the file has more than {MAX_VALUES:,} values"
+            raise Unreadable(TOO_LARGE.at((), message, "split it up", span=span_of(over)))
 
 
 def _syntax_error(error: Any, text: str, file: str) -> Diagnostic:
@@ -244,8 +255,13 @@ def _syntax_error(error: Any, text: str, file: str) -> Diagnostic:
     line = lines[mark.line] if mark.line < len(lines) else ""
     here = line[mark.column : mark.column + 1]
     help = "check the indentation of this line and the one above, and that every bracket and quote is closed"
-    if "\t" in line[: len(line) - len(line.lstrip())]:
-        help = "indent with spaces; YAML allows no tab there"
+    problem, span = error.problem, Span(file, mark.line + 1, mark.column + 1)
+    if "nesting depth" in problem:
+        return TOO_LARGE.at((), _TOO_DEEP, "look for an unclosed `[`", span=span)
+    if marker := re.search("(?m)^<<<<<<< .*", text):
+        line, span, opened = marker[0], Span(file, text.count("\n", 0, marker.start()) + 1, 1), None
+    if cause := stray(line, mark.column):
+        problem, help = cause
     elif here == "[" and "flow" in (error.context or ""):
         help = 'inside `{...}` or `[...]`, a host range needs quotes: "gpu[01-08]"'
     elif here == ":":
@@ -253,5 +269,4 @@ def _syntax_error(error: Any, text: str, file: str) -> Diagnostic:
     related = []
     if opened is not None and opened.line != mark.line:
         related.append(Related((), error.context, Span(file, opened.line + 1, opened.column + 1)))
-    span = Span(file, mark.line + 1, mark.column + 1)
-    return SYNTAX.at((), f"not valid YAML: {error.problem}", help, related=related, span=span)
+    return SYNTAX.at((), f"not valid YAML: {problem}", help, related=related, span=span)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from fabricgen.diagnostics import Diagnostic, Rule, SpecPath, closest, listed, quoted, suggest
+from fabricgen.spec.limits import MAX_MISTAKES, TOO_LARGE
 from fabricgen.spec.models.base import Model
 from fabricgen.spec.scalars import describe
 from fabricgen.spec.tree import Blank
@@ -45,11 +46,14 @@ def typed(model: type[M], tree: Any) -> tuple[M | None, list[Diagnostic]]:
     """`tree` as a `model`, and what is wrong with it.
 
     Each bad value is left out or replaced by a stand-in, and its diagnostic spoils that path. The result is None only
-    if the model itself lacks a required key that has no stand-in.
+    if the model itself lacks a required key that has no stand-in, or there are too many mistakes to go on.
     """
     result, errors = _attempt(model, tree)
     if not errors:
         return result, []
+    if len(errors) > MAX_MISTAKES:
+        message = f"{len(errors):,} keys and values are wrong, and only the first are shown"
+        return None, [TOO_LARGE.at((), message, "mend those, and run it again"), *_explain(model, tree, errors[:100])]
     found = _explain(model, tree, errors)
     tree, dropped = _plain(tree), []
     while errors and all(error["loc"] for error in errors):
