@@ -25,7 +25,7 @@ from fabricgen.targets.base import Files, Step, Target, own_files, shared_files
 from fabricgen.targets.kubernetes.sizes import Oversized
 from fabricgen.targets.readme import readme
 from fabricgen.targets.registry import TARGETS
-from fabricgen.targets.surroundings import surroundings
+from fabricgen.targets.surroundings import surroundings, written_alike
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,8 @@ def whole(compiled: Compiled) -> Part:
 
 def differing(one: Compiled, other: Compiled) -> Part:
     """Outside this part, the two have the same files."""
+    if written_alike(one.fabric, other.fabric):
+        return Part((), ())
     sides = [(side.fabric, side.policy) for side in (one, other)]
 
     def unlike(name: str) -> bool:

@@ -117,7 +117,7 @@ def _outputs(
 
     if before and base.hashes is None:
         part = compiler.differing(before, after)
-        large = workers(len(after.fabric.clusters)) > 0
+        large = bool(part.targets) and workers(len(after.fabric.clusters)) > 0
         with aside(lambda: manifest.hashes(compiler.build_part(before, part)), fork=large) as old_hashes:
             new, steps = hashes(after, part), compiler.steps(after)
             try:

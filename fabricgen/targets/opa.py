@@ -99,4 +99,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     )
 
 
-TARGET = Target(emit=bundle, steps=_steps)
+TARGET = Target(emit=bundle, steps=_steps, rests_on=lambda fabric, policy: (fabric.name, policy))

@@ -32,6 +32,10 @@ def surroundings(fabric: Fabric, policy: Policy, cluster: Cluster) -> object:
     )
 
 
+def written_alike(one: Fabric, other: Fabric) -> bool:
+    return one.written == other.written and _written(one.written) == _written(other.written)
+
+
 @once
 def _written(entry: Model) -> str:
     """Unlike `==`, this tells `1` from `true`, and a default from the same value spelt out."""
