@@ -11,13 +11,12 @@ from fabricgen.placement.engine import Engine, Offer, offer_of
 from fabricgen.placement.ledger import Charge, renews
 from fabricgen.placement.live import FULL, Booking, Live
 from fabricgen.placement.parts import Part
-from fabricgen.placement.queue import Entry
+from fabricgen.placement.queue import Entry, Queue
 from fabricgen.placement.ranking import Option
 from fabricgen.placement.room import spread
 from fabricgen.policy.decide import Refusal
 from fabricgen.spec.models.tenants import Job
 
-_EXPLAINED = 3
 _COMPARED = 4
 """Of pools that rank alike, the most among which the tightest fit is sought."""
 _SLACK = 900
@@ -52,10 +51,14 @@ def booking_of(job: Job, option: Option, now: float) -> tuple[Offer, Booking]:
 
 
 class Chooser:
-    """Unless it is `patient`, a job takes the first pool with room, and waits neither for data nor for off-peak."""
+    """Unless it is `patient`, a job takes the first pool with room, and waits neither for data nor for off-peak.
 
-    def __init__(self, engine: Engine, live: Live, claims: Claims, patient: bool) -> None:
-        self._engine, self._live, self._claims, self._patient = engine, live, claims, patient
+    `explained` is for how many of the pools that it passes over it says why.
+    """
+
+    def __init__(self, engine: Engine, queue: Queue, live: Live, claims: Claims, patient: bool, explained: int) -> None:
+        self._engine, self._queue, self._live, self._claims = engine, queue, live, claims
+        self._patient, self._explained = patient, explained
 
     def choose(self, entry: Entry, part: Part, now: float) -> Choice:
         job, ticket, live, lane = part.job, entry.ticket, self._live, entry.lane
@@ -65,46 +68,59 @@ class Chooser:
         if ticket.site or ticket.avoid or part.pool or part.sites is not None or job.outputs or budgeted:
             options = tuple(one for one in options if self._open(entry, part, one, now))
             choice.pools = frozenset(one.id for one in options)
-        gpus, rooms, most, caps_by_pool, passed = job.gpus, live.rooms, door.most, lane.caps, choice.passed
-        fitting: list[Option] = []
+        gpus, rooms, claims, caps, passed = job.gpus, live.rooms, self._claims.on, lane.caps, choice.passed
+        soonest, fitting, turn, hurried = now + job.duration, list[Option](), None, False
         for option in options:
-            pool, tier, place, haul, _ = option
-            if fitting and (tier != fitting[0].tier or len(fitting) == _COMPARED):
+            pool = option[0]
+            if fitting and (option.tier != fitting[0].tier or len(fitting) == _COMPARED):
                 break
-            caps, room = caps_by_pool.get(pool, ()), rooms.get(pool)
-            if len(passed) >= _EXPLAINED and room and room.free < gpus and choice.full and not (caps or entry.claims):
+            # Once enough is explained, most pools of a busy fabric are passed over here.
+            hasty = hurried and pool not in caps and pool not in entry.claims
+            if hasty and pool in rooms and rooms[pool].free < gpus:
                 continue
-            ends = now + haul.seconds + job.duration
+            ends, kept = soonest + option.haul.seconds, False
+            if (claim := claims.get(pool)) and ends > claim.until and claim.entry is not entry and gpus:
+                turn = turn or self._queue.turn(entry, now)
+                if (kept := claim.entry.turn <= turn) and hasty:
+                    continue
             # Its data must arrive, and it must end, while every approval is live.
-            if gpus > most[pool] or (ends > ranking.until and not self._engine.admits(job, pool, ends)):
+            if gpus > door.most[pool] or (ends > ranking.until and not self._engine.admits(job, pool, ends)):
                 continue
-            nodes, each = spread(gpus, place.per_node)
-            why = live.against(pool, nodes, each, caps)
-            if not why and budgeted and (budget := live.ledger.overdrawn(booking_of(job, option, now)[1].charge)):
-                why = Refusal("budget", f"too little is left of this {budget.per}'s budget")
-                choice.barred += ((pool, renews(budget.per, now)),)
-            if not why and caps and self._claims.allowance(lane, pool, now, entry) < nodes * each:
-                why = _OWN
-            if not why and room:
-                # Within a guarantee it is sent all the same, because the cluster then stops work that borrows.
-                owed = caps and 0 < caps[0].held + nodes * each <= caps[0].guaranteed
-                if not room.fits(nodes, each):
-                    why = None if owed else FULL
-                elif nodes * each > live.powered(pool):
-                    why = Refusal("power", f"{quoted(place.site)} would pass its power ceiling")
-                if why:
-                    choice.full += ((pool, nodes * each),)
-                elif gpus and not owed and (claim := self._claims.on.get(pool)) and ends > claim.until:
-                    why = None if self._claims.yields(pool, entry, now) else _KEPT
-                if not why and choice.full and haul.seconds:
-                    why = self._sooner(choice, ticket.submitted, haul.seconds, now)
+            why = self._against(entry, job, option, choice, kept, now)
+            if not why and choice.full and option.haul.seconds:
+                why = self._sooner(choice, ticket.submitted, option.haul.seconds, now)
             if not why:
                 fitting.append(option)
-            elif len(passed) < _EXPLAINED or (why is FULL and len(choice.full) == 1):
+            elif len(passed) < self._explained or (why is FULL and len(choice.full) == 1):
                 passed.append((pool, why))
+                hurried = bool(choice.full) and len(passed) >= self._explained
         if fitting:
             self._take(choice, job, fitting[0] if len(fitting) == 1 else self._tightest(fitting, gpus), now)
         return choice
+
+    def _against(
+        self, entry: Entry, job: Job, option: Option, choice: Choice, kept: bool, now: float
+    ) -> Refusal | None:
+        live, lane, pool = self._live, entry.lane, option.id
+        (nodes, each), caps = spread(job.gpus, option.place.per_node), lane.caps.get(pool, ())
+        if why := live.against(pool, nodes, each, caps):
+            return why
+        if lane.tenant in live.ledger.budgeted and (
+            budget := live.ledger.overdrawn(booking_of(job, option, now)[1].charge)
+        ):
+            choice.barred += ((pool, renews(budget.per, now)),)
+            return Refusal("budget", f"too little is left of this {budget.per}'s budget")
+        if caps and self._claims.allowance(lane, pool, now, entry) < nodes * each:
+            return _OWN
+        # Within a guarantee it is sent all the same, because the cluster then stops work that borrows.
+        owed = caps and 0 < caps[0].held + nodes * each <= caps[0].guaranteed
+        if not live.rooms[pool].fits(nodes, each):
+            why = None if owed else FULL
+        elif nodes * each > live.powered(pool):
+            why = Refusal("power", f"{quoted(option.place.site)} would pass its power ceiling")
+        if why:
+            choice.full += ((pool, nodes * each),)
+        return why or (_KEPT if kept and not owed else None)
 
     def _open(self, entry: Entry, part: Part, option: Option, now: float) -> bool:
         ticket, pool, site, job = entry.ticket, option.id, option.place.site, part.job

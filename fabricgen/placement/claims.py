@@ -47,10 +47,10 @@ class Claims:
                 self.drop(pool)
                 self._live.changed[pool] = None
 
-    def yields(self, pool: str, entry: Entry, now: float) -> bool:
-        """Whether the pool is kept for no job that is ahead of this one."""
-        claim, turn = self.on.get(pool), self._queue.turn
-        return claim is None or claim.entry is entry or turn(entry, now) < turn(claim.entry, now)
+    def yields(self, pool: str, entry: Entry, turn: Turn) -> bool:
+        """Whether the pool is kept for no job that is ahead of this one, which has this turn."""
+        claim = self.on.get(pool)
+        return claim is None or claim.entry is entry or turn < claim.entry.turn
 
     def allowance(self, lane: Lane, pool: str, now: float, entry: Entry | None = None) -> float:
         """What quotas leave the lane there. Its other jobs get nothing while its head starves for lack of it."""
@@ -83,7 +83,9 @@ class Search:
         ):
             claims.drop(pool)
             holder = None
-        first = self._first(self._queue.turn(holder, self._now) if holder else (inf, inf, inf, 0)) or holder
+        if holder:
+            holder.turn = self._queue.turn(holder, self._now)
+        first = self._first(holder.turn if holder else (inf, inf, inf, 0)) or holder
         if first is None or first.row is None:
             return None
         if self._fits(first.row.size):

@@ -25,12 +25,13 @@ from fabricgen.spec.models.daemon import Daemon
 
 _UNSENT = (("", Refusal("health", "its last attempt could not be sent; it is tried again")),)
 _CUT_OFF = (("", Refusal("health", "the links that its data would take are drained")),)
+_EXPLAINED = 3
 _IN_A_ROW = 3
 """Like jobs that a pool tries in vain before it passes over the rest of them."""
 
 
 class Scheduler:
-    """With `lasting`, the drains will never be lifted, so a job that they leave no pool is hopeless."""
+    """If it is `simulated`, drains last, so a job that they leave no pool is hopeless; and it explains less."""
 
     def __init__(
         self,
@@ -38,7 +39,7 @@ class Scheduler:
         policy: Policy,
         drains: Collection[Drain] = (),
         strategy: Strategy = "engine",
-        lasting: bool = False,
+        simulated: bool = False,
     ) -> None:
         gone = {name for kind, name in drains if kind == "site"}
         down = frozenset(
@@ -46,13 +47,16 @@ class Scheduler:
         )
         settings = fabric.daemon or Daemon()
         self.engine = Engine(fabric, policy, down, overflow=True, strategy=strategy)
-        self._whole = Engine(fabric, policy, overflow=True) if down and not lasting else self.engine
+        self._whole = Engine(fabric, policy, overflow=True) if down and not simulated else self.engine
         self.live = Live(fabric, Ledger(fabric, settings.half_life), drains)
-        self._idle = Live(fabric, Ledger(fabric, settings.half_life), drains if lasting else ())
+        self._idle = Live(fabric, Ledger(fabric, settings.half_life), drains if simulated else ())
         self._idle.rooms = {name: Room({per_node(pool): pool.nodes}) for name, pool in fabric.pools.items()}
         self._queue = Queue(fabric, self.live, settings.starvation)
         self._claims = Claims(self._queue, self.live)
-        self._choose = Chooser(self.engine, self.live, self._claims, strategy == "engine").choose
+        explained = 1 if simulated else _EXPLAINED
+        self._choose = Chooser(
+            self.engine, self._queue, self.live, self._claims, strategy == "engine", explained
+        ).choose
         self._fresh: dict[Entry, None] = {}
         """To be tried in the next pass, whatever has changed."""
         self._timers: list[tuple[float, int, Entry | str]] = []
@@ -204,11 +208,12 @@ class Scheduler:
                 self._renewals.add((pool, until))
                 heapq.heappush(self._timers, (until, next(self._count), pool))
         if entry.claims or entry is entry.lane.head or others is not None:
+            turn = queue.turn(entry, now)
             wanted = [one for one in full if one[0] in entry.claims] or [
-                one for one in full if claims.yields(one[0], entry, now)
+                one for one in full[:1] if claims.yields(one[0], entry, turn)
             ]
             keep = (
-                [pool for pool in (wanted[0][0], *(others or ())) if claims.yields(pool, entry, now)] if wanted else []
+                [pool for pool in (wanted[0][0], *(others or ())) if claims.yields(pool, entry, turn)] if wanted else []
             )
             for pool in keep:
                 claims.make(entry, pool, live.frees_up(*wanted[0], now), now)

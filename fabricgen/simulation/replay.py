@@ -53,7 +53,7 @@ class Replay:
     def __init__(self, scenario: Scenario, trace: Trace, seed: int = 0) -> None:
         fabric, self._arrivals = scenario.fabric, trace.arrivals
         self._fabric, self._policy = fabric, scenario.policy
-        self._scheduler = Scheduler(fabric, scenario.policy, scenario.lost, scenario.strategy, lasting=True)
+        self._scheduler = Scheduler(fabric, scenario.policy, scenario.lost, scenario.strategy, simulated=True)
         self._live, self._reasons, self._links = self._scheduler.live, Reasons(self._scheduler), Links(fabric)
         self._nodes = {name: Nodes[_Run](pool) for name, pool in fabric.pools.items()}
         self._hazards = {name: Hazard(fabric, pool, seed) for name, pool in fabric.pools.items()}
