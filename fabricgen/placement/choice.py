@@ -12,7 +12,7 @@ from fabricgen.placement.ledger import Charge, renews
 from fabricgen.placement.live import FULL, Booking, Live
 from fabricgen.placement.parts import Part
 from fabricgen.placement.queue import Entry, Queue
-from fabricgen.placement.ranking import Option
+from fabricgen.placement.ranking import Option, use_of
 from fabricgen.placement.room import spread
 from fabricgen.policy.decide import Refusal
 from fabricgen.spec.models.tenants import Job
@@ -24,6 +24,7 @@ _SLACK = 900
 
 _KEPT = Refusal("capacity", "its free GPUs are kept for a job that is ahead")
 _SOONER = Refusal("capacity", "a better pool frees up before the data would arrive")
+_CHEAPER = Refusal("capacity", "it waits a while for a cheaper pool, as the spec ranks by cost first")
 _OWN = Refusal("quota", "what is left of it is kept for a job that is ahead")
 
 
@@ -37,6 +38,8 @@ class Choice:
     taken: tuple[Offer, Booking] | None = None
     full: tuple[tuple[str, int], ...] = ()
     """The best pools that lack only room or power, with the units that it needs there."""
+    wanted: Option | None = None
+    """Where cost comes first, the best pool that is only busy."""
     barred: tuple[tuple[str, float], ...] = ()
     """The pools that a budget keeps it out of, and when that starts afresh."""
     again: float = inf
@@ -69,17 +72,25 @@ class Chooser:
             options = tuple(one for one in options if self._open(entry, part, one, now))
             choice.pools = frozenset(one.id for one in options)
         gpus, rooms, claims, caps, passed = job.gpus, live.rooms, self._claims.on, lane.caps, choice.passed
-        soonest, fitting, turn, hurried = now + job.duration, list[Option](), None, False
+        thrifty = self._patient and self._engine.ranker.thrifty
+        soonest, fitting, turn, to_explain = now + job.duration, list[Option](), None, self._explained
         for option in options:
-            pool = option[0]
-            if fitting and (option.tier != fitting[0].tier or len(fitting) == _COMPARED):
+            pool, tier, _, haul, _ = option
+            if fitting and (tier != fitting[0].tier or len(fitting) == _COMPARED):
                 break
-            # Once enough is explained, most pools of a busy fabric are passed over here.
-            hasty = hurried and pool not in caps and pool not in entry.claims
-            if hasty and pool in rooms and rooms[pool].free < gpus:
+            # Once enough is explained, most pools of a busy fabric are passed over here, as `_against` would.
+            hasty = (
+                not (to_explain or budgeted or (thrifty and not choice.wanted))
+                and pool in rooms
+                and pool not in entry.claims
+            )
+            if hasty and pool in caps:
+                hasty = caps[pool][0].held + gpus > caps[pool][0].guaranteed
+            short = hasty and rooms[pool].free < gpus
+            if short and choice.full:
                 continue
-            ends, kept = soonest + option.haul.seconds, False
-            if (claim := claims.get(pool)) and ends > claim.until and claim.entry is not entry and gpus:
+            ends, kept = soonest + haul.seconds, False
+            if (claim := claims.get(pool)) and ends > claim.until and claim.entry is not entry and gpus and not short:
                 turn = turn or self._queue.turn(entry, now)
                 if (kept := claim.entry.turn <= turn) and hasty:
                     continue
@@ -87,13 +98,17 @@ class Chooser:
             if gpus > door.most[pool] or (ends > ranking.until and not self._engine.admits(job, pool, ends)):
                 continue
             why = self._against(entry, job, option, choice, kept, now)
-            if not why and choice.full and option.haul.seconds:
-                why = self._sooner(choice, ticket.submitted, option.haul.seconds, now)
+            if not why and choice.full and haul.seconds and self._patient:
+                why = self._sooner(choice, ticket.submitted, haul.seconds, now)
+            if thrifty and choice.wanted:
+                why = why or self._cheaper(choice, job, option, ticket.submitted, now)
+            elif thrifty and why in (FULL, _KEPT):
+                choice.wanted = option
             if not why:
                 fitting.append(option)
-            elif len(passed) < self._explained or (why is FULL and len(choice.full) == 1):
+            elif to_explain or (why is FULL and len(choice.full) == 1):
                 passed.append((pool, why))
-                hurried = bool(choice.full) and len(passed) >= self._explained
+                to_explain -= to_explain > 0
         if fitting:
             self._take(choice, job, fitting[0] if len(fitting) == 1 else self._tightest(fitting, gpus), now)
         return choice
@@ -114,13 +129,15 @@ class Chooser:
             return _OWN
         # Within a guarantee it is sent all the same, because the cluster then stops work that borrows.
         owed = caps and 0 < caps[0].held + nodes * each <= caps[0].guaranteed
+        if kept and not owed and live.rooms[pool].free >= job.gpus:
+            return _KEPT
         if not live.rooms[pool].fits(nodes, each):
             why = None if owed else FULL
         elif nodes * each > live.powered(pool):
             why = Refusal("power", f"{quoted(option.place.site)} would pass its power ceiling")
         if why:
             choice.full += ((pool, nodes * each),)
-        return why or (_KEPT if kept and not owed else None)
+        return why
 
     def _open(self, entry: Entry, part: Part, option: Option, now: float) -> bool:
         ticket, pool, site, job = entry.ticket, option.id, option.place.site, part.job
@@ -134,12 +151,26 @@ class Chooser:
 
     def _sooner(self, choice: Choice, submitted: float, moving: float, now: float) -> Refusal | None:
         """Others may get the better pool first. So it waits no longer, in all, than its data would take."""
-        if self._patient and now < submitted + moving:
+        if now < submitted + moving:
             frees = self._live.frees_up(*choice.full[0], now)
             if frees is not None and frees < now + moving:
                 choice.again = min(choice.again, submitted + moving)
                 return _SOONER
         return None
+
+    def _cheaper(self, choice: Choice, job: Job, option: Option, submitted: float, now: float) -> Refusal | None:
+        """A job waits for its own duration to avoid twice the cost, and in proportion; but not until it starves."""
+        assert choice.wanted
+        there, here = (self._engine.ranker.cost(*one[2:], use_of(job)) for one in (choice.wanted, option))
+        if choice.wanted.place.unpriced or not 0 < there < here:
+            return None
+        until = submitted + min(job.duration * float(here / there - 1), self._queue.starvation)
+        if job.deadline:
+            until = min(until, job.deadline.timestamp() - job.duration - option.haul.seconds - _SLACK)
+        if now >= until:
+            return None
+        choice.again = min(choice.again, until)
+        return _CHEAPER
 
     def _tightest(self, options: list[Option], gpus: int) -> Option:
         rooms = self._live.rooms

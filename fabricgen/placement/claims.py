@@ -32,14 +32,26 @@ class Claims:
         """Without `until`, as when others' work holds the pool, it is kept only for a job that has starved."""
         if until is None:
             until = now if now - entry.ticket.submitted >= self._queue.starvation else inf
-        if pool not in entry.claims:
-            self.drop(pool)
-            entry.turn, entry.claims = self._queue.turn(entry, now), (*entry.claims, pool)
-        self.on[pool] = Claim(entry, until)
+        if pool in entry.claims:
+            self.on[pool].until = until
+            return
+        self.drop(pool)
+        if not entry.claims:
+            entry.turn, entry.claimed = self._queue.turn(entry, now), now
+            self._pledge(entry, 1)
+        entry.claims, self.on[pool] = (*entry.claims, pool), Claim(entry, until)
+
+    def _pledge(self, entry: Entry, sign: int) -> None:
+        """The job counts as use from now on. Otherwise one turn could win its tenant every pool."""
+        job = entry.ticket.job
+        self._live.ledger.count(entry.lane.tenant, job.project, sign * job.gpus * job.duration / 3600, entry.claimed)
 
     def drop(self, pool: str) -> None:
         if claim := self.on.pop(pool, None):
-            claim.entry.claims = tuple([other for other in claim.entry.claims if other != pool])
+            entry = claim.entry
+            entry.claims = () if len(entry.claims) == 1 else tuple(other for other in entry.claims if other != pool)
+            if not entry.claims:
+                self._pledge(entry, -1)
 
     def release(self, entry: Entry, keep: Container[str] = ()) -> None:
         for pool in entry.claims:
@@ -54,8 +66,10 @@ class Claims:
 
     def allowance(self, lane: Lane, pool: str, now: float, entry: Entry | None = None) -> float:
         """What quotas leave the lane there. Its other jobs get nothing while its head starves for lack of it."""
+        if pool not in lane.caps:
+            return inf
         most = limit = inf
-        for cap in lane.caps.get(pool, ()):
+        for cap in lane.caps[pool]:
             most, limit = min(most, cap.limit - cap.held), min(limit, cap.limit)
         if most < limit and (head := lane.head) and head is not entry and (row := head.row):
             starved = not head.claims and now - head.ticket.submitted >= self._queue.starvation
@@ -115,16 +129,18 @@ class Search:
                 return False
         return self._power == inf or nodes * each <= self._live.powered(self._pool, idle=True)
 
-    def _oldest(self, lane: Lane, most: float, owed: bool = False) -> Entry | None:
+    def _oldest(self, lane: Lane, most: float = inf, owed: bool = False) -> Entry | None:
         """Of the lane's jobs that fit, or that the pool could be kept for."""
         best, skip = None, self._skip
         for reach in self._reaches:
             for size, row in rows.items() if (rows := reach.lanes.get(lane)) else ():
-                for entry in row.entries if size <= most and row not in skip and not (owed and size <= 0) else ():
+                if size > most or row in skip or (owed and size <= 0):
+                    continue
+                for entry in row.entries:
                     if best and best.order < entry.order:
                         break
                     if entry not in skip and (owed or not entry.claims or self._fits(size)):
-                        best = entry if self._open(row, most) else best
+                        best = entry if self._open(row, self._claims.allowance(lane, self._pool, self._now)) else best
                         break
         return best
 
@@ -132,9 +148,8 @@ class Search:
         """A job within its tenant's guarantee waits neither for room nor for its turn."""
         for tenant, cap in self._live.owed[self._pool].items():
             if cap.held < cap.guaranteed and (lanes := self._queue.lanes.get(tenant)):
-                for lane in sorted(lanes, key=_TURN):
-                    most = min(cap.guaranteed - cap.held, self._claims.allowance(lane, self._pool, self._now))
-                    if entry := self._oldest(lane, most, owed=True):
+                for lane in sorted(lanes, key=_TURN) if len(lanes) > 1 else lanes:
+                    if entry := self._oldest(lane, cap.guaranteed - cap.held, owed=True):
                         return entry
         return None
 
@@ -152,7 +167,7 @@ class Search:
         for lane in self._lanes():
             if lane.turn >= before:
                 break
-            entry = self._oldest(lane, self._claims.allowance(lane, pool, now))
+            entry = self._oldest(lane)
             if entry and queue.turn(entry, now) < before:
                 return entry
         return None

@@ -63,8 +63,8 @@ class Engine:
         strategy: Strategy = "engine",
     ) -> None:
         self.fabric, self.policy = fabric, policy
-        self._hauls = Hauls(fabric, policy, down)
-        self.ranker = Ranker(fabric, policy, self._hauls, overflow, strategy)
+        self.hauls = Hauls(fabric, policy, down)
+        self.ranker = Ranker(fabric, policy, self.hauls, overflow, strategy)
 
     def decide(self, job: Job, now: datetime) -> Decision:
         offers = tuple(self.offers(job, now))
@@ -90,7 +90,7 @@ class Engine:
 
     def route(self, dataset: str, sources: tuple[str, ...], site: str, end: float) -> Route | None:
         rule = self.policy.datasets[dataset]
-        return self._hauls.routes(sources, rule.era(end).allowed, rule.encrypted).get(site)
+        return self.hauls.routes(sources, rule.era(end).allowed, rule.encrypted).get(site)
 
     def limits(self, job: Job, pool: Pool) -> Iterator[Refusal]:
         """What refuses a job that policy admits, even with nothing else running."""

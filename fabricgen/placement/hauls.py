@@ -42,6 +42,8 @@ class Hauls:
     def __init__(self, fabric: Fabric, policy: Policy, down: frozenset[str]) -> None:
         self._fabric, self._policy, self._lines = fabric, policy, lines_of(fabric)
         self.routes = lru_cache(_KEPT)(Graph(fabric, down).routes)
+        self._sent: set[tuple[str, str]] = set()
+        """Datasets, and the sites that they have been sent to. A staged copy stays."""
         self._of_one = lru_cache(_KEPT)(self._haul)
 
     def to_sites(self, names: Sequence[str], allowed: Sequence[frozenset[str]]) -> dict[str, Haul]:
@@ -50,6 +52,21 @@ class Hauls:
         for more in others:
             found = {site: _both(haul, more[site]) for site, haul in found.items() if site in more}
         return found
+
+    def send(self, transfers: Sequence[Transfer]) -> None:
+        self._sent.update((move.dataset, site) for move in transfers for site in move.route.sites[1:])
+
+    def unpaid(self, haul: Haul) -> Decimal:
+        """Its cost, less that of the copies that earlier jobs have paid for."""
+        if not haul.cost or not self._sent:
+            return haul.cost
+        cost = Decimal(0)
+        for move in haul.transfers:
+            for link, site in zip(reversed(move.route.links), reversed(move.route.sites), strict=False):
+                if (move.dataset, site) in self._sent:
+                    break
+                cost += (link.egress_price or 0) * (move.size or 0)
+        return cost / 10**9
 
     def _haul(self, name: str, allowed: frozenset[str]) -> dict[str, Haul]:
         dataset, found = self._fabric.datasets[name], {}

@@ -68,15 +68,19 @@ class Ledger:
             if budget.counts(charge.project, site.zones if site else ()):
                 yield charge.tenant, budget, _start(budget.per, int(charge.began // 86400))
 
-    def add(self, charge: Charge, sign: int = 1) -> None:
-        """With the `sign` -1 it is given back."""
-        tenant, age = charge.tenant, charge.began / self._half_life - self._base
+    def count(self, tenant: str, project: str | None, gpu_hours: float, when: float) -> None:
+        """For fair share alone."""
+        age = when / self._half_life - self._base
         if age > _REBASE:
             self._use = {key: hours * 0.5 ** int(age) for key, hours in self._use.items()}
             self._base, age = self._base + int(age), age % 1
-        use, hours, project = self._use, sign * charge.gpu_hours * 2**age, (tenant, charge.project)
-        use[tenant], use[project] = use.get(tenant, 0.0) + hours, use.get(project, 0.0) + hours
+        use, hours, own = self._use, gpu_hours * 2**age, (tenant, project)
+        use[tenant], use[own] = use.get(tenant, 0.0) + hours, use.get(own, 0.0) + hours
         self.changed.add(tenant)
+
+    def add(self, charge: Charge, sign: int = 1) -> None:
+        """With the `sign` -1 it is given back."""
+        self.count(tenant := charge.tenant, charge.project, sign * charge.gpu_hours, charge.began)
         if tenant in self.budgeted:
             self.refunds[tenant] = self.refunds.get(tenant, 0) + (sign < 0)
             for budget in self._budgets(charge):

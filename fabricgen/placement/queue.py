@@ -22,13 +22,14 @@ Turn = tuple[float, float, float, int]
 class Entry:
     """A waiting job. It has a `row` once it has been tried and must wait for room."""
 
-    __slots__ = ("claims", "lane", "order", "row", "ticket", "turn")
+    __slots__ = ("claimed", "claims", "lane", "order", "row", "ticket", "turn")
 
     def __init__(self, ticket: Ticket, lane: "Lane", order: int) -> None:
         self.ticket, self.lane, self.order = ticket, lane, order
         self.row: Row | None = None
         self.claims: tuple[str, ...] = ()
         """The pools that are kept for it."""
+        self.claimed = 0.0
         self.turn: Turn = (inf, inf, inf, order)
         """When it got those. Shares grow, so whoever was behind it then stays behind."""
 
@@ -76,6 +77,8 @@ class Lane:
         self.head: Entry | None = None
         self.since = 0.0
         """When the head came to be that."""
+        self.first_come = False
+        """Whether it found the lane empty."""
         self.turn: Turn = (inf, inf, inf, 0)
         self._round: deque[Entry] = deque()
 
@@ -95,7 +98,9 @@ class Queue:
         self.lanes: dict[str, dict[Lane, None]] = defaultdict(dict)
         """By tenant, those in which a job is filed."""
         self.overtaken: dict[Lane, None] = {}
-        """The lanes whose head has been that for the time of `starvation`, while other jobs of its tenant started."""
+        """The lanes whose head goes before all: it has been that for the time of `starvation`, and either found the
+        lane empty or has seen other jobs of its tenant start. A mere backlog does not count, or it would beat weights.
+        """
         self.started: dict[str, float] = {}
         """When each tenant last started a job."""
         self._lanes: dict[tuple[str | None, ...], Lane] = {}
@@ -160,6 +165,7 @@ class Queue:
 
     def _behead(self, lane: Lane, now: float) -> None:
         before, lane.head, lane.since = lane.head, next(iter(lane.entries), None), now
+        lane.first_come = before is None
         self.overtaken.pop(lane, None)
         self._ledger.changed.add(lane.tenant)
         if before is None:
@@ -183,7 +189,7 @@ class Queue:
                 lane.turn = self._plain_turn(lane.head, now)
                 if now < (due := lane.since + self.starvation):
                     self._expires = min(self._expires, due)
-                elif self.started.get(lane.tenant, -inf) > lane.since:
+                elif lane.first_come or self.started.get(lane.tenant, -inf) > lane.since:
                     self.overtaken[lane] = None
                 if lane.priority < self._top and now < (due := lane.head.ticket.submitted + self.starvation):
                     self._expires = min(self._expires, due)
@@ -198,7 +204,7 @@ class Queue:
         if entry.lane in self.overtaken and entry is entry.lane.head:
             return -inf, entry.lane.since, 0.0, entry.order
         turn = self._plain_turn(entry, now)
-        return min(turn, entry.turn) if entry.claims else turn
+        return entry.turn if entry.claims and entry.turn < turn else turn
 
     def in_turn(self, entries: list[Entry], now: float) -> Iterator[Entry]:
         """Shares may change between two. Each `DEPTH` jobs of a lane that stay put the rest after the other lanes'."""

@@ -80,6 +80,7 @@ class Ranker:
         self.places = {name: Place(pool, overflow) for name, pool in fabric.pools.items()}
         asked = fabric.placement.rank_by if fabric.placement else ()
         self._order = [CRITERIA.index(one) for one in dict.fromkeys((*asked, *CRITERIA))]
+        self.thrifty = self._order[0] == CRITERIA.index("cost")
         self._doors: Callable[..., Door] = lru_cache(_DOORS)(self._door)
         self._shared: Callable[[frozenset[Any]], frozenset[Any]] = lru_cache(_DOORS)(lambda members: members)
         """Equal sets become one object, which then compares in no time."""
@@ -174,11 +175,14 @@ class Ranker:
         pools = self._shared(frozenset([option.id for option in options]))
         return Ranking(options, pools, readers, after, until, any(haul.cost for _, haul, _ in rows))
 
+    def cost(self, place: Place, haul: Haul, price: Decimal, use: Decimal) -> Decimal:
+        return (self._hauls.unpaid(haul) if haul.cost else 0) + price * use / place.seconds
+
     def _sorted(self, rows: list[tuple[Place, Haul, Decimal]], use: Decimal) -> tuple[Option, ...]:
         (first, second, third), keyed = self._order, []
         for place, haul, price in rows:
             if self._strategy == "engine":
-                cost = haul.cost + price * use / place.seconds
+                cost = self.cost(place, haul, price, use)
                 by = (haul[1:3], (place.rented, place.unpriced, cost), haul.seconds)
                 rank: tuple[object, ...] = (by[first], by[second], by[third])
             else:

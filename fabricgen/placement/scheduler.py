@@ -31,7 +31,7 @@ _IN_A_ROW = 3
 
 
 class Scheduler:
-    """If it is `simulated`, drains last, so a job that they leave no pool is hopeless; and it explains less."""
+    """If it is `simulated`, drains last, so a job that they leave no pool is hopeless; and it says less of why a job waits."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class Scheduler:
         self._idle.rooms = {name: Room({per_node(pool): pool.nodes}) for name, pool in fabric.pools.items()}
         self._queue = Queue(fabric, self.live, settings.starvation)
         self._claims = Claims(self._queue, self.live)
-        explained = 1 if simulated else _EXPLAINED
+        explained = 0 if simulated else _EXPLAINED
         self._choose = Chooser(
             self.engine, self._queue, self.live, self._claims, strategy == "engine", explained
         ).choose
@@ -174,6 +174,9 @@ class Scheduler:
             passed += choice.passed
         assert choice
         if choice.taken:
+            for one in made:
+                if one.offer.transfers:
+                    self.engine.hauls.send(one.offer.transfers)
             self._queue.started[entry.lane.tenant] = now
             self.remove(ticket.id)
             return Outcome(ticket, tuple(made), tuple(passed))
@@ -194,7 +197,7 @@ class Scheduler:
         if choice.deferred:
             return self._sleep(entry, choice.again, tuple(choice.passed))
         full = [one for one in choice.full if one[1] <= live.powered(one[0], idle=True)]
-        if (not full or others is not None) and not self._can_run(ticket, now):
+        if not (full and others is None) and not self._can_run(ticket, now):
             self.remove(ticket.id)
             return Outcome(ticket, hopeless=True)
         pools, size = (choice.pools, ticket.job.gpus) if others is None else (choice.pools.union(others), SEVERAL)

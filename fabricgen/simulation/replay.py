@@ -221,6 +221,8 @@ class Replay:
             live.touch(pool)
             if ran >= 0:
                 log.stints.append(Stint(index, seat.tenant, pool, job.gpus, run.start, now))
+        # Each seat refers back to the run, and the collector would come too late for a million of them.
+        run.seats.clear()
         return max(ran, 0.0)
 
     def _interrupt(self, run: _Run, cause: str, warned: bool = False) -> None:

@@ -37,6 +37,7 @@ _MOST_MISTAKES = 20
 _KNOWN = 200_000
 """The most values of one key that are remembered as valid."""
 _DEFAULTS = vars(Job.model_construct(gpus=0, duration=0.0))
+_NONE_SET: set[str] = set()
 _set = object.__setattr__
 
 
@@ -51,7 +52,7 @@ class Arrival(NamedTuple):
         """As `Job.model_construct` would make it, in a tenth of the time."""
         job = Job.__new__(Job)
         _set(job, "__dict__", _DEFAULTS | self.given)
-        _set(job, "__pydantic_fields_set__", set())
+        _set(job, "__pydantic_fields_set__", _NONE_SET)
         _set(job, "__pydantic_extra__", None)
         _set(job, "__pydantic_private__", None)
         return job
