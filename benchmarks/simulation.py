@@ -81,8 +81,8 @@ def speed(args: argparse.Namespace) -> None:
                 parsing = median([before, parse_seconds(trace), parse_seconds(trace)])
                 times.append(seconds)
                 print(
-                    f"load {load:.0%}, {jobs:,} jobs: {seconds:.1f} s, {seconds / parsing:.0f} times the {parsing:.2f} s "
-                    f"of parsing, in {memory:.2f} GB; {report['finished']:,} finished, "
+                    f"load {load:.0%}, {jobs:,} jobs: {seconds:.1f} s, {seconds / parsing:.0f} times "
+                    f"the {parsing:.2f} s of parsing, in {memory:.2f} GB; {report['finished']:,} finished, "
                     f"95th percentile wait {report['wait_seconds']['p95'] / HOUR:.1f} h",
                     flush=True,
                 )

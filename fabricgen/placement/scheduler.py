@@ -31,7 +31,7 @@ _IN_A_ROW = 3
 
 
 class Scheduler:
-    """If it is `simulated`, drains last, so a job that they leave no pool is hopeless; and it says less of why a job waits."""
+    """If it is `simulated`, drains last, so a job that they leave no pool is hopeless; and waits go unexplained."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Scheduler:
         """To be tried in the next pass, whatever has changed."""
         self._timers: list[tuple[float, int, Entry | str]] = []
         """A heap of when to try a job, or look at a pool, again."""
-        self._renewals: set[tuple[str, float]] = set()
+        self._timed: set[tuple[Entry | str, float]] = set()
         self._now, self._count = 0.0, count()
 
     def __len__(self) -> int:
@@ -100,7 +100,7 @@ class Scheduler:
         lanes = [lane for own in self._queue.lanes.values() for lane in own]
         for entry in self._queue.in_turn([entry for lane in lanes for entry in lane.in_view()], moment):
             if entry.row and entry.ticket.id not in seen:
-                yield self._try(entry, moment)
+                yield self._try(entry, moment, claiming=False)
 
     def retry_all(self) -> None:
         """The next pass tries every waiting job."""
@@ -111,9 +111,9 @@ class Scheduler:
         self._now, queue, changed, fresh, timers = now, self._queue, self.live.changed, self._fresh, self._timers
         while timers and timers[0][0] <= now:
             when, _, what = heapq.heappop(timers)
+            self._timed.discard((what, when))
             if isinstance(what, str):
                 changed[what] = None
-                self._renewals.discard((what, when))
             elif queue.entries.get(what.ticket.id) is what:
                 fresh[what] = None
         if fresh and changed:
@@ -151,7 +151,7 @@ class Scheduler:
                 failed.append(row)
                 skip.update([entry, row] if row.size == SEVERAL or failed.count(row) == _IN_A_ROW else [entry])
 
-    def _try(self, entry: Entry, now: float) -> Outcome:
+    def _try(self, entry: Entry, now: float, claiming: bool = True) -> Outcome:
         """Books every part of the job, or none."""
         ticket, job, live = entry.ticket, entry.ticket.job, self.live
         self._fresh.pop(entry, None)
@@ -183,15 +183,20 @@ class Scheduler:
         for one in made if saved else ():
             live.settle(one.key)
             live.rooms[one.offer.pool] = (saved or {})[one.offer.pool]
-        return self._wait(entry, choice, [one.offer.pool for one in made] if saved else None, now)
+        return self._wait(entry, choice, [one.offer.pool for one in made] if saved else None, now, claiming)
+
+    def _wake(self, what: Entry | str, when: float) -> None:
+        if (what, when) not in self._timed:
+            self._timed.add((what, when))
+            heapq.heappush(self._timers, (when, next(self._count), what))
 
     def _sleep(self, entry: Entry, until: float, why: tuple[tuple[str, Refusal], ...]) -> Outcome:
         self._claims.release(entry)
         self._queue.unfile(entry, self._now)
-        heapq.heappush(self._timers, (until, next(self._count), entry))
+        self._wake(entry, until)
         return Outcome(entry.ticket, (), why)
 
-    def _wait(self, entry: Entry, choice: Choice, others: list[str] | None, now: float) -> Outcome:
+    def _wait(self, entry: Entry, choice: Choice, others: list[str] | None, now: float, claiming: bool) -> Outcome:
         """`others` are the pools that its other parts would have had, if it has several."""
         ticket, queue, claims, live = entry.ticket, self._queue, self._claims, self.live
         if choice.deferred:
@@ -204,13 +209,11 @@ class Scheduler:
         queue.file(entry, pools, size, now)
         assert entry.row
         if choice.again < inf:
-            heapq.heappush(self._timers, (choice.again, next(self._count), entry))
+            self._wake(entry, choice.again)
         for pool, until in choice.barred:
             entry.row.barred[pool] = (until, live.ledger.refunds.get(entry.lane.tenant, 0))
-            if (pool, until) not in self._renewals:
-                self._renewals.add((pool, until))
-                heapq.heappush(self._timers, (until, next(self._count), pool))
-        if entry.claims or entry is entry.lane.head or others is not None:
+            self._wake(pool, until)
+        if claiming and (entry.claims or entry is entry.lane.head or others is not None):
             turn = queue.turn(entry, now)
             wanted = [one for one in full if one[0] in entry.claims] or [
                 one for one in full[:1] if claims.yields(one[0], entry, turn)

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from benchmarks import simulation as bench
+from fabricgen.placement.scheduler import Scheduler
 from fabricgen.simulation.replay import Replay, Scenario
 from fabricgen.simulation.summary import summarise
-from tests.simulation.support import HOUR, job, replay, trace_of
+from tests.simulation.support import AWAY, HOUR, job, replay, trace_of
 from tests.support import compiled
 from tests.support.fabrics import expected_reasons, random_job, random_spec
 
@@ -83,3 +84,31 @@ def test_a_tenant_s_small_jobs_do_not_keep_its_quota_from_its_large_one():
     jobs = [job(index * 1800, gpus=3, duration="50 min") for index in range(60)]
     _, runs = replay([jobs[0], job(1), *jobs[1:]], {"tenants.a.quotas.home/p.limit": 8, "daemon.starvation": "5 h"})
     assert 5 <= runs[1][0][1] < 6
+
+
+def test_the_daemon_s_fuller_pass_starts_the_same_jobs(monkeypatch):
+    """The daemon also goes over the front of every lane, to say why jobs wait."""
+    rng = random.Random(1)
+    jobs = [
+        job(
+            index * 400, tenant=rng.choice("abc"), gpus=rng.choice([1, 2, 8, 16]), duration=f"{rng.randint(9, 200)} min"
+        )
+        for index in range(80)
+    ]
+    quick = replay(jobs, AWAY)[1]
+
+    class Daemon(Scheduler):
+        inside = False
+
+        def __init__(self, *given, simulated):
+            super().__init__(*given)
+
+        def react(self, now):
+            if self.inside:
+                return super().react(now)
+            self.inside = True
+            outcomes, self.inside = list(self.run(datetime.fromtimestamp(now, UTC))), False
+            return outcomes
+
+    monkeypatch.setattr("fabricgen.simulation.replay.Scheduler", Daemon)
+    assert replay(jobs, AWAY)[1] == quick
