@@ -14,6 +14,9 @@ from fabricgen.plan.side import Side
 from fabricgen.policy.decide import tenant_refusals, tenants_of
 from fabricgen.policy.table import DatasetRule
 
+_MOST_NEW_PAIRS = 2000
+"""Past this, as in a large first plan, new tenants are not listed as readers of new datasets that anyone may read."""
+
 
 @dataclass(frozen=True)
 class Access:
@@ -82,11 +85,15 @@ def _places(has: Side, lacks: Side, edited: causes.Edited, now: float) -> Iterat
 
 def _readers(has: Side, lacks: Side, edited: causes.Edited) -> Iterator[Access]:
     everyone, others = (frozenset(side.policy.tenants) for side in (has, lacks))
-    newcomers = everyone - others
+    newcomers, staying = everyone - others, everyone & others
+    crowded = len(newcomers) * len(has.policy.datasets.keys() - lacks.policy.datasets.keys()) > _MOST_NEW_PAIRS
     for name, rule in has.policy.datasets.items():
         other = lacks.policy.datasets.get(name)
         limit = frozenset() if other is None else other.tenants
-        may = newcomers if limit is None or limit == rule.tenants else everyone - (others & limit)
+        if crowded and other is None and rule.tenants is None:
+            may = staying
+        else:
+            may = newcomers if limit is None or limit == rule.tenants else everyone - (others & limit)
         for tenant in sorted(may if rule.tenants is None else may & rule.tenants):
             barred = limit is not None and tenant not in limit
             why = causes.lineage(lacks, name, "tenants", "derived_from") if barred else []

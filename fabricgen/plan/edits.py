@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from fabricgen.diagnostics import SpecPath, dotted
 from fabricgen.model.fabric import Fabric, Pool
-from fabricgen.spec.models.base import Model
+from fabricgen.spec.models.base import Model, defaults
 from fabricgen.targets.terraform.scope import group_name
 
 Action = Literal["added", "removed", "changed", "renamed"]
@@ -51,6 +51,11 @@ def inner_model(annotation: Any) -> type[Model] | None:
     if isinstance(annotation, type) and issubclass(annotation, Model):
         return annotation
     return next(filter(None, map(inner_model, get_args(annotation))), None)
+
+
+@cache
+def _inner_models(kind: type[Model]) -> dict[str, type[Model] | None]:
+    return {key: inner_model(field.annotation) for key, field in kind.model_fields.items()}
 
 
 def edits(old: Fabric, new: Fabric) -> list[Edit]:
@@ -135,7 +140,8 @@ def _filled(edit: Edit, before: Any, after: Any) -> Edit:
 
 
 def _written_key(kind: type[Model], key: str, value: Any) -> Any:
-    return kind.model_construct(**{key: value}).model_dump(mode="json", include={key}, exclude_none=True).get(key)
+    holder = defaults(kind).model_copy(update={key: value})
+    return holder.model_dump(mode="json", include={key}, exclude_none=True).get(key)
 
 
 def _written(value: Any) -> Any:
@@ -143,10 +149,10 @@ def _written(value: Any) -> Any:
     if isinstance(value, Model):
         kind = declared(type(value))
         found = {}
-        for key in (key for key in kind.model_fields if key in value.model_fields_set):
-            inner = getattr(value, key)
-            nested = inner_model(kind.model_fields[key].annotation)
-            found[key] = _written(inner) if nested else _written_key(kind, key, inner)
+        for key, nested in _inner_models(kind).items():
+            if key in value.model_fields_set:
+                inner = getattr(value, key)
+                found[key] = _written(inner) if nested else _written_key(kind, key, inner)
         return found
     if isinstance(value, Mapping):
         return {name: _written(inner) for name, inner in value.items()}

@@ -1,11 +1,13 @@
 """Which generated files change, and the commands of the output's README that apply those."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from fabricgen.output import manifest
+from fabricgen.output.atomic import folders_of
 from fabricgen.targets.base import Step
 from fabricgen.targets.terraform.stack import ORDER
 
@@ -50,12 +52,8 @@ def _rank(stack: str) -> int:
 
 
 def _with_folders(paths: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for path in paths:
-        while path and path not in found:
-            found.add(path)
-            path = path.rpartition("/")[0]
-    return found
+    found = set(paths)
+    return found | folders_of(found)
 
 
 def _named(command: str, tops: set[str]) -> set[str]:
@@ -66,7 +64,7 @@ def _named(command: str, tops: set[str]) -> set[str]:
 
 
 def _patterns(paths: Iterable[str]) -> set[str]:
-    return {f"{path.parent}/*{ending}" for path in map(PurePosixPath, paths) for ending in ("", path.suffix)}
+    return {f"{posixpath.dirname(path)}/*{ending}" for path in paths for ending in ("", posixpath.splitext(path)[1])}
 
 
 def _scripts_reading(paths: Iterable[str], named: set[str]) -> set[str]:

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from fabricgen import compiler
-from tests.plan.support import GONE, edited, loaded
-from tests.support import ROOT, check, compiled
+from tests.plan.support import GONE, edited, loaded, write
+from tests.support import ROOT, check, cli, compiled
 
 
 def changed(old, new):
@@ -90,3 +90,11 @@ def test_no_edit_changes_a_file_outside_the_part(example):
             spared += len(parts(old, new).clusters) < len(old.fabric.clusters)
     assert tried > 10
     assert spared > 3
+
+
+def test_a_large_first_plan_lists_only_the_readers_of_limited_datasets(joined, tmp_path):
+    dataset = joined["datasets"]["open"]
+    datasets = {f"d{n}": dataset for n in range(50)} | {"limited": dataset | {"tenants": ["t0"]}}
+    spec = joined | {"clusters": {}, "datasets": datasets, "tenants": {f"t{n}": {} for n in range(50)}}
+    opened = cli("plan", write(tmp_path / "spec.yaml", spec), "--format", "json").json["access"]["opened"]
+    assert [(one["tenant"], one["dataset"]) for one in opened if one["kind"] == "reader"] == [("t0", "limited")]
