@@ -1,9 +1,7 @@
 """A construct that wires fabricgen's Terraform modules into a cdktf app. It needs `fabricgen[cdktf]`, and Node."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 try:
@@ -12,10 +10,9 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("fabricgen.cdktf needs the extra `cdktf`: install fabricgen[cdktf]") from error
 
-from fabricgen import compiler
+from fabricgen import api
 from fabricgen.assets import TEMPLATES
 from fabricgen.model import fabric as model
-from fabricgen.spec.source import Source
 from fabricgen.targets import terraform
 from fabricgen.targets.terraform import roots
 from fabricgen.targets.terraform.hcl import Block, Expression, template
@@ -36,15 +33,12 @@ class Fabric(Construct):
 
     def __init__(self, scope: Construct, id: str, *, spec: str | PathLike[str]) -> None:
         super().__init__(scope, id)
-        report = compiler.check(Source.of_spec(Path(spec)), datetime.now(UTC))
-        if not report.compiled:
-            errors = [one.as_json() for one in report.diagnostics if one.severity == "error"]
-            raise ValueError("\n".join("{file}:{line}: {code}: {message}".format_map(one) for one in errors))
-        fabric = report.compiled.fabric
+        compiled = api.load(spec)._compiled
+        fabric = compiled.fabric
         self.stacks: dict[str, TerraformStack] = {}
         self.modules: dict[str, dict[str, TerraformHclModule]] = {}
         last = None
-        for stack in terraform.stacks(fabric, report.compiled.policy):
+        for stack in terraform.stacks(fabric, compiled.policy):
             made = self.stacks[stack.name] = TerraformStack(self, stack.name)
             self.modules[stack.name] = _fill(made, fabric, stack)
             if last:

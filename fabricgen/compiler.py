@@ -52,6 +52,14 @@ class Report:
         """None if there is any error."""
         return None if has_errors(self.diagnostics) else self.sound
 
+    def as_json(self, strict: bool) -> dict[str, object]:
+        failing = ("error", "warning") if strict else ("error",)
+        return {
+            "valid": not any(found.severity in failing for found in self.diagnostics),
+            "diagnostics": [found.as_json() for found in self.diagnostics],
+            "waived": [found.as_json() | {"reason": waiver.reason} for found, waiver in self.waived],
+        }
+
 
 def about_network(found: Diagnostic) -> bool:
     return found.code.startswith("FG09")

@@ -33,7 +33,7 @@ sites:
     cidr: 10.20.0.0/16
 
 # One scheduler each: slurm, kueue or volcano. A pool is a set of like nodes.
-# `fabricgen import slurm` writes this part from a running cluster's slurm.conf.
+# `fabricgen import` writes this part from a running Slurm or Kubernetes cluster.
 clusters:
   train:
     site: home

@@ -19,7 +19,8 @@ def test_help_has_examples_that_parse(command):
     examples = ran.out.split("examples:\n")[1].splitlines()
     assert (ran.status, bool(examples)) == (0, True)
     for example in examples:
-        words = shlex.split(example.removeprefix('  eval "$(').removesuffix(')"').split(" > ")[0].split(" | ")[0])
+        pipeline = example.removeprefix('  eval "$(').removesuffix(')"').split(" > ")[0].split(" | ")
+        [words] = [shlex.split(part) for part in pipeline if part.split()[0] == "fabricgen"]
         assert build_parser().parse_args(words[1:]).command == command
 
 

@@ -92,7 +92,7 @@ def test_a_guide_does_what_it_says(guide, tmp_path):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
     assert "console" in dict(blocks)
     if "samples/" in text:
-        shutil.copytree(guide.with_name("samples"), tmp_path, dirs_exist_ok=True)
+        shutil.copytree(guide.with_name("samples"), tmp_path / "samples")
     with shell(tmp_path) as run:
         for kind, block in blocks:
             if kind == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", block)):

@@ -26,9 +26,9 @@ def load_spec(source: Source) -> tuple[Spec | None, list[Diagnostic]]:
     return spec, [*source.found, *found]
 
 
-def load_jobs(path: Path) -> tuple[list[Job], list[Diagnostic]]:
-    """The jobs in a file, each with a name, and the file's mistakes with their positions."""
-    source = Source.of_jobs(path)
+def load_jobs(path: Path, text: str | None = None) -> tuple[list[Job], list[Diagnostic]]:
+    """The jobs in a file, each with a name, and the file's mistakes with their positions. `text` stands in for it."""
+    source = Source.of_jobs(path, text)
     many = isinstance(source.root, list)
     jobs, found = [], list(source.found)
     if many and source.whole and not source.root:

@@ -91,10 +91,10 @@ class Source:
         return source
 
     @classmethod
-    def of_jobs(cls, path: Path) -> "Source":
+    def of_jobs(cls, path: Path, text: str | None = None) -> "Source":
         """The root is the file's one document, or a list of the jobs in all its documents."""
         source = cls(str(path))
-        documents = source._documents(path)
+        documents = source._documents(path, text)
         source.root = Seq()
         for document, event in zip(documents, documents.events, strict=True):
             if isinstance(document, Seq):

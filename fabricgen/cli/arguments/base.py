@@ -16,13 +16,12 @@ def as_path(text: str) -> "Path":
 
 
 def instant(text: str) -> datetime:
+    from fabricgen.spec import dates, units
+
     try:
-        moment = datetime.fromisoformat(text.upper())
-    except ValueError:
-        moment = None
-    if moment is None or moment.tzinfo is None or not 1970 <= moment.year < 9999:
-        raise argparse.ArgumentTypeError(f"{text!r} is not an RFC 3339 time with a zone, such as 2031-06-30T12:00:00Z")
-    return moment
+        return dates.instant(text)
+    except units.Invalid as error:
+        raise argparse.ArgumentTypeError(f"{error.message}; {error.help}") from None
 
 
 def count(text: str) -> int:

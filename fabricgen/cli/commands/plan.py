@@ -1,18 +1,16 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import cache
 
-from fabricgen import compiler
 from fabricgen.cli import formats, loading
 from fabricgen.cli.console import paint, printable, tell
 from fabricgen.cli.progress import progress
 from fabricgen.cli.report import print_diagnostics, tally
-from fabricgen.diagnostics import CannotRun, Diagnostic, plural, quoted
-from fabricgen.plan import bases, data, findings, gates, planner, sections
+from fabricgen.diagnostics import CannotRun, Diagnostic, quoted
+from fabricgen.plan import bases, gates, sections
+from fabricgen.plan.review import NoPlan, Review
 from fabricgen.reports.comment import Section, finding_items, markdown
 from fabricgen.spec.source import Source
-from fabricgen.targets.kubernetes.sizes import Oversized
 
 _TITLE = "fabricgen plan"
 _STYLES = {"+": "good", "-": "error", "!": "warning"}
@@ -66,52 +64,26 @@ def _no_plan(args: Namespace, whose: str, diagnostics: Sequence[Diagnostic]) -> 
     return 1
 
 
-def _verdict(plan: planner.Plan, stops: Sequence[gates.Stop]) -> str:
-    waiting = sum(not stop.approved for stop in stops)
-    errors = [found for found in (*plan.new_findings, *plan.old_findings) if found.severity == "error"]
-    reasons = [f"the spec has {tally(errors)}"] if errors else []
-    reasons += [f"{plural(waiting, 'change')} must be approved"] if waiting else []
-    return f"Fails: {' and '.join(reasons)}." if reasons else ""
-
-
-def _sections(plan: planner.Plan, stops: Sequence[gates.Stop]) -> list[Section]:
-    found = sections.sections(plan, stops)
-    at = next((index for index, one in enumerate(found, 1) if one.title == "Monthly cost"), len(found))
-    return [*found[:at], *(plan.cost.budget.sections() if plan.cost.budget else ()), *found[at:]]
-
-
-def _findings(plan: planner.Plan, stops: Sequence[gates.Stop]) -> list[Diagnostic]:
-    return [*findings.findings(plan, stops), *(plan.cost.budget.findings() if plan.cost.budget else ())]
-
-
 def run(args: Namespace) -> int:
-    wanted, approvals, now = gates.Gates.parse(args.fail_on), _approvals(args), loading.now(args)
+    wanted, approvals = gates.Gates.parse(args.fail_on), _approvals(args)
     source, base = loading.source(args), _base(args)
-    with progress() as show:
-        after = compiler.check(source, now, progress=show)
-        before = compiler.check(base.source, now, progress=show) if base.source and after.sound else None
-    if not after.sound:
-        return _no_plan(args, "spec", after.diagnostics)
-    if before and not before.draft:
-        return _no_plan(args, "base", before.diagnostics)
-
     try:
         with progress() as show:
-            plan = planner.plan(base, before, after, now, show)
-    except Oversized as error:
-        return _no_plan(args, "spec", source.locate([error.diagnostic]))
-    stops = gates.stops(plan, wanted, approvals)
+            review = Review.of(source, base, loading.now(args), wanted, approvals, show)
+    except NoPlan as error:
+        return _no_plan(args, error.whose, error.diagnostics)
     for approval in approvals:
-        if not any(stop.answers(approval) for stop in stops):
+        if not any(stop.answers(approval) for stop in review.stops):
             tell(f"fabricgen: the approval {quoted(approval)} matches nothing that trips a gate")
-    headline, verdict = sections.headline(plan), _verdict(plan, stops)
-    parts, budget = cache(lambda: _sections(plan, stops)), plan.cost.budget
+    plan, verdict = review.plan, review.verdict
+    headline = sections.headline(plan)
     against = f"{'A first plan' if plan.first else 'Plan'}, against {printable(base.label)}."
+    last = "\n".join(filter(None, [against, headline, verdict and paint(verdict, "error")]))
     result = formats.Result(
-        lambda: _print(parts(), "\n".join(filter(None, [against, headline, verdict and paint(verdict, "error")]))),
-        lambda: {"passed": not verdict, **data.as_json(plan, stops, source), "budget": budget and budget.as_json()},
-        lambda: markdown(_TITLE, f"**{verdict}** {headline}" if verdict else headline, parts()),
-        cache(lambda: [*after.diagnostics, *source.locate(_findings(plan, stops))]),
+        lambda: _print(review.sections, last),
+        review.as_json,
+        lambda: markdown(_TITLE, f"**{verdict}** {headline}" if verdict else headline, review.sections),
+        lambda: review.findings,
         old={id(found) for found in plan.old_findings if found.severity != "error"},
     )
     formats.emit(args, result)

@@ -56,12 +56,7 @@ def run(args: Namespace) -> int:
     verdict, counts = "fails" if failing else "is valid", counts and f": {counts}"
 
     def data() -> dict[str, object]:
-        return {
-            "valid": not failing,
-            "diagnostics": [found.as_json() for found in report.diagnostics],
-            "waived": [found.as_json() | {"reason": waiver.reason} for found, waiver in report.waived],
-            **({"expiring": list(map(_as_json, ending))} if window else {}),
-        }
+        return report.as_json(args.strict) | ({"expiring": list(map(_as_json, ending))} if window else {})
 
     def print_text() -> None:
         print_diagnostics(shown, sys.stdout)
