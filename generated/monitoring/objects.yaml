@@ -145,6 +145,22 @@ spec:
           annotations:
             summary: "{{ $labels.node }} reports only {{ $value }} of the GPUs that it had an hour ago."
             runbook_url: "monitoring/runbooks.md#gpumissing"
+        - alert: NodeUnfit
+          expr: "max by (cluster, node, gpu, reason) (fabricgen_agent_fault) > 0"
+          for: "2m"
+          labels:
+            severity: critical
+          annotations:
+            summary: "The agent finds {{ $labels.node }} unfit for jobs: {{ $labels.reason }}."
+            runbook_url: "monitoring/runbooks.md#nodeunfit"
+        - alert: AgentNotHeard
+          expr: "time() - max by (cluster, node) (fabricgen_agent_delivery_timestamp_seconds) > 300"
+          for: "5m"
+          labels:
+            severity: warning
+          annotations:
+            summary: "The daemon has taken no report from {{ $labels.node }} for five minutes."
+            runbook_url: "monitoring/runbooks.md#agentnotheard"
         - alert: ExporterDown
           expr: "up{job=~\"fabricgen-.+|nvidia-dcgm-exporter\"} == 0"
           for: "10m"

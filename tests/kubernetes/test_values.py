@@ -123,6 +123,13 @@ def test_volcano_reclaims_under_the_capacity_plugin_alone():
     assert not {"proportion", "overcommit"} & {*first, *second}
 
 
+def test_volcano_packs_by_gpu_and_does_not_spread():
+    config = yaml.safe_load(Output(spec(scheduler="volcano")).values("volcano")["custom"]["scheduler_config_override"])
+    arguments = {plugin["name"]: plugin.get("arguments") for plugin in config["tiers"][1]["plugins"]}
+    assert arguments["binpack"]["binpack.resources"] == "nvidia.com/gpu"
+    assert arguments["nodeorder"]["leastrequested.weight"] == 0
+
+
 @pytest.mark.parametrize("chart", CHARTS.values(), ids=CHARTS)
 def test_versions_are_those_that_the_values_were_tried_with(chart):
     table = shared("upstream/README.md").read_text("utf-8")

@@ -114,10 +114,14 @@ def values(cluster: Cluster, fabric: Fabric) -> Data:
         {"name": "conformance"},
         {"name": "capacity", "enableHierarchy": True, "arguments": {"ancestorReclaimLevel": 1}},
     ]
+    gpus = sorted({name for pool in cluster.pools.values() for name in devices(pool)})
     placing: list[Data] = [
         {"name": "gang", "enablePreemptable": False, "enableReclaimable": False},
         {"name": "drf", "enablePreemptable": False},
-        *({"name": name} for name in ("predicates", "nodeorder", "binpack")),
+        {"name": "predicates"},
+        # By default the first spreads pods, and the second does not count GPUs.
+        {"name": "nodeorder", "arguments": {"leastrequested.weight": 0}},
+        {"name": "binpack", "arguments": {"binpack.memory": 0, "binpack.resources": ", ".join(gpus)}},
     ]
     if "quotas" in cluster.manage:
         placing.append({"name": "nodegroup", "arguments": {"strict": False}})

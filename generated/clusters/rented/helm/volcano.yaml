@@ -21,7 +21,12 @@ custom:
             enablePreemptable: false
           - name: predicates
           - name: nodeorder
+            arguments:
+              leastrequested.weight: 0
           - name: binpack
+            arguments:
+              binpack.memory: 0
+              binpack.resources: nvidia.com/gpu
           - name: nodegroup
             arguments:
               strict: false

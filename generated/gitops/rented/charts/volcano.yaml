@@ -64,7 +64,12 @@ spec:
                 enablePreemptable: false
               - name: predicates
               - name: nodeorder
+                arguments:
+                  leastrequested.weight: 0
               - name: binpack
+                arguments:
+                  binpack.memory: 0
+                  binpack.resources: nvidia.com/gpu
               - name: nodegroup
                 arguments:
                   strict: false
