@@ -27,8 +27,8 @@ from fabricgen.simulation.trace import Arrival, Trace
 Data = dict[str, Any]
 ZONES = {"s0": "eu", "s1": "eu", "s2": "us", "s3": "us", "cloud": "eu"}
 WATTS = {"h100": 700, "a100": 400}
-_GAP, _NODES = 0.005, 100
-"""The solver stops this near the optimum, or after so many nodes. Its lower bound is what counts."""
+_GAP, _SECONDS = 0.005, 4.0
+"""The solver stops this near the optimum, or after so long. Its lower bound is what counts."""
 HUB = "s0"
 """Every link ends here, so there is one way between two sites."""
 
@@ -149,12 +149,12 @@ def check(spec: Data, jobs: list[Data], history: History) -> tuple[float, int]:
     return running + sum(copy_cost(spec, hop) for hop in copies), broken
 
 
-def optimum(spec: Data, jobs: list[Data], history: History) -> float:
-    """It may split a job over a pool's nodes as it likes and moves data in no time, which only favours it."""
+def optimum(spec: Data, jobs: list[Data], history: History) -> tuple[float, bool]:
+    """A lower bound, and whether it is within `_GAP`. It may split a job over nodes as it likes, which favours it."""
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("threads", 1)
-    solver.setOptionValue("mip_max_nodes", _NODES)
+    solver.setOptionValue("time_limit", _SECONDS)
     solver.setOptionValue("mip_rel_gap", _GAP)
     pools, copies = pools_of(spec), dict[tuple[str, str, str], Any]()
     choices: dict[int, Data] = defaultdict(dict)
@@ -171,12 +171,11 @@ def optimum(spec: Data, jobs: list[Data], history: History) -> float:
             if there := [jobs[index]["gpus"] * choices[index][name] for index in crowd if name in choices[index]]:
                 solver.addConstr(sum(there) <= 8 * pool["nodes"])
     solver.minimize()
-    assert solver.getInfo().mip_gap < 0.05, solver.getModelStatus()
-    return float(solver.getInfo().mip_dual_bound)
+    return float(solver.getInfo().mip_dual_bound), solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
 
 
-def gaps(seed: int, family: Family) -> dict[str, tuple[float, int, float]]:
-    """For each strategy: its cost over the optimum, its violations, and its mean wait in hours."""
+def gaps(seed: int, family: Family) -> dict[str, tuple[float, int, float, bool]]:
+    """For each strategy: its cost over the optimum, its violations, its mean wait in hours, and if that was solved."""
     rng = random.Random(seed)
     spec = make_spec(rng, family)
     trace = Trace(make_jobs(rng, spec, family))
@@ -192,7 +191,8 @@ def gaps(seed: int, family: Family) -> dict[str, tuple[float, int, float]]:
         history = Replay(one, trace).run()
         (cost, broken), report = check(spec, jobs, history), summarise(one, trace, history)
         assert abs(report["cost"] - cost) < 0.02, "the report's cost is the one worked out here"
-        found[name] = cost / optimum(spec, jobs, history) - 1, broken, report["wait_seconds"]["mean"] / HOUR
+        least, solved = optimum(spec, jobs, history)
+        found[name] = cost / least - 1, broken, report["wait_seconds"]["mean"] / HOUR, solved
     return found
 
 
@@ -204,10 +204,10 @@ def main() -> None:
         runs = [gaps(seed, family) for seed in range(args.seeds)]
         print(label)
         for name in runs[0]:
-            over, broken, waits = zip(*(run[name] for run in runs), strict=True)
+            over, broken, waits, solved = zip(*(run[name] for run in runs), strict=True)
             print(
                 f"  {name}: {mean(over):.1%} over the optimum on average, {max(over):.1%} at worst; "
-                f"{sum(broken)} violations; mean wait {mean(waits):.2f} h",
+                f"{sum(broken)} violations; mean wait {mean(waits):.2f} h; {sum(solved)} of {len(runs)} solved",
                 flush=True,
             )
 

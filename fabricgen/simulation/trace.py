@@ -14,8 +14,9 @@ from pydantic import TypeAdapter
 
 from fabricgen.diagnostics import CannotRun, Diagnostic, Rule, Span, closest, quoted
 from fabricgen.spec import units
+from fabricgen.spec.dates import instant
 from fabricgen.spec.models.tenants import Job
-from fabricgen.spec.scalars import describe, instant
+from fabricgen.spec.scalars import describe
 from fabricgen.spec.typed import BAD_VALUE, missing, typed
 from fabricgen.spec.units import Invalid
 
