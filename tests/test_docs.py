@@ -1,15 +1,17 @@
 """The references come from the code, and what the README shows is what happens."""
 
+import argparse
 import re
 
 import pytest
 
+from fabricgen.cli.parser import build_parser
 from fabricgen.cli.rules import all_rules
 from fabricgen.spec.jsonschema import json_schema
 from tests.plan.support import edited, loaded, run_plan
 from tests.support import ROOT, cli, errors
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NOTICE = "<!-- Written from the code by `pytest --update`. -->\n"
 
 
@@ -66,13 +68,45 @@ def test_the_key_reference_is_current(golden):
     golden(ROOT / "docs/keys.md", "\n".join(lines) + "\n")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def commands_under(parser):
+    for action in parser._actions:
+        for inner in action.choices.values() if isinstance(action, argparse._SubParsersAction) else ():
+            yield inner
+            yield from commands_under(inner)
+
+
+def flag_rows(parser):
+    for action in parser._actions:
+        if action.dest != "help" and action.help not in (None, argparse.SUPPRESS):
+            value = "" if action.nargs == 0 else "|".join(action.choices or [action.metavar or action.dest.upper()])
+            written = f"{', '.join(action.option_strings)} {value}".strip()
+            cells = (f"`{written}`", action.help.replace("%%", "%").replace("<", "&lt;").replace("*", "\\*"))
+            yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def test_the_flag_reference_is_current(golden):
+    lines = [NOTICE, "# Flags\n", "As `--help` gives them. [Commands](commands.md) has the exit status and the JSON."]
+    for parser in commands_under(build_parser()):
+        lines += [f"\n## {parser.prog}\n", parser.description]
+        lines += ["\n| Argument | Meaning |", "|---|---|", *rows] if (rows := list(flag_rows(parser))) else []
+    golden(ROOT / "docs/flags.md", "\n".join(lines) + "\n")
+
+
+def test_the_readme_s_diagram_is_current(golden):
+    drawn = cli("net", "report", ROOT / "specs/harbour.yaml", "--format", "svg", "--now", "2030-01-01T00:00:00Z")
+    golden(ROOT / "docs/harbour.svg", drawn.out)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_and_codes_resolve(page):
     text = page.read_text()
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", text):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (target or page.name)).read_text())
+        assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}, target
     assert set(re.findall(r"FG\d{4}\b", text)) <= all_rules().keys()
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page == PAGES[0] or f"({page.relative_to(ROOT).as_posix()})" in PAGES[0].read_text()
 
 
 def test_ci_runs_the_readme_s_two_commands():

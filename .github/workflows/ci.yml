@@ -37,6 +37,6 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - run: python3 -m venv .venv && .venv/bin/pip install -q -e ".[test]"
       - run: .venv/bin/pytest -n auto
