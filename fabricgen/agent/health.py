@@ -32,12 +32,6 @@ def faults(report: Report) -> tuple[Fault, ...]:
     return (*whole, *each)
 
 
-def fit_gpus(report: Report) -> tuple[Gpu, ...]:
-    """The GPUs that can take jobs: none if the node is at fault."""
-    unfit = {fault.gpu for fault in faults(report)}
-    return () if None in unfit else tuple(gpu for gpu in report.gpus if gpu.index not in unfit)
-
-
 def _of_gpu(gpu: Gpu, report: Report) -> Iterator[tuple[str, str]]:
     if gpu.lost:
         yield "lost", "it has fallen off the bus, or does not answer"

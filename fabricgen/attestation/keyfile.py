@@ -1,4 +1,4 @@
-"""An Ed25519 private key in a file."""
+"""An Ed25519 private key in a file: a node's, or the daemon's."""
 
 import os
 from pathlib import Path

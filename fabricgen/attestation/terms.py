@@ -5,6 +5,7 @@ from typing import Literal
 
 from fabricgen.attestation.messages import Message
 from fabricgen.model.fabric import Pool
+from fabricgen.policy.attestation import demands
 from fabricgen.spec.models.attestation import Attestation, Level
 
 KeyState = Literal["pending", "approved", "revoked"]
@@ -19,11 +20,6 @@ class Proof(Message):
     """Each command that was run, and its objection."""
     inventory: dict[str, str | None]
     """How it differs from each pool that the node may be in, by that pool's `hardware`."""
-
-
-def demands(pool: Pool) -> list[Attestation]:
-    """Its site's and its GPU class's. All must be met."""
-    return [owner.attestation for owner in (pool.site, pool.gpu_class) if owner and owner.attestation]
 
 
 def hardware(pool: Pool) -> str:

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
+from fabricgen.audit.faults import Data, Fault
 from fabricgen.audit.log import FORMAT, GENESIS, timestamp
-from fabricgen.audit.proof import Anchor, Data, Fault, Key
+from fabricgen.audit.proof import Anchor, Key
 from fabricgen.audit.signing import Signer, canonical
 
 _FIELDS: Data = {"format": int, "seq": int, "time": str, "kind": str, "job": str | None, "data": dict}

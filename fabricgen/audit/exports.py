@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fabricgen.audit.chain import Chain, parse
-from fabricgen.audit.proof import Data, Fault
+from fabricgen.audit.faults import Data, Fault
 
 _LONGEST_LINE = 2**28
 

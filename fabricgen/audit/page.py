@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fabricgen.audit.proof import Data
+from fabricgen.audit.faults import Data
 from fabricgen.capacity.figures import size
 from fabricgen.diagnostics import listed, plural, printable
 from fabricgen.reports.tables import Table

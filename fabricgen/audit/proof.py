@@ -9,8 +9,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from fabricgen.audit.faults import Data as Data
-from fabricgen.audit.faults import Fault as Fault
+from fabricgen.audit.faults import Data, Fault
 from fabricgen.diagnostics import CannotRun, listed, quoted
 
 

@@ -5,8 +5,8 @@ from datetime import date
 from itertools import pairwise
 
 from fabricgen.audit.chain import seconds
+from fabricgen.audit.faults import Data, Fault
 from fabricgen.audit.log import timestamp
-from fabricgen.audit.proof import Data, Fault
 from fabricgen.audit.specs import Specs
 from fabricgen.audit.uses import History
 from fabricgen.diagnostics import quoted, suggest

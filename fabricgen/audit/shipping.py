@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fabricgen.audit.exports import Segment, segments
-from fabricgen.audit.proof import TAIL, Anchor, Fault, anchor
+from fabricgen.audit.faults import Fault
+from fabricgen.audit.proof import TAIL, Anchor, anchor
 from fabricgen.audit.store import Store
 from fabricgen.diagnostics import CannotRun
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from fabricgen import compiler
 from fabricgen.audit.chain import seconds
-from fabricgen.audit.proof import Data
+from fabricgen.audit.faults import Data
 from fabricgen.diagnostics import CannotRun
 from fabricgen.model.snapshot import as_text
 from fabricgen.spec.source import Source

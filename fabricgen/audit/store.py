@@ -9,7 +9,8 @@ from typing import IO
 
 from fabricgen.audit import log
 from fabricgen.audit.chain import Chain, parse
-from fabricgen.audit.proof import Anchor, Data, Fault, Key, read_anchor
+from fabricgen.audit.faults import Data, Fault
+from fabricgen.audit.proof import Anchor, Key, read_anchor
 from fabricgen.audit.signing import KEY_FILE, Signer
 from fabricgen.database import FILE, Database
 from fabricgen.diagnostics import CannotRun

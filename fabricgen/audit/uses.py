@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from fabricgen.audit.proof import Data, Fault, contents
+from fabricgen.audit.faults import Data, Fault
+from fabricgen.audit.proof import contents
 from fabricgen.audit.specs import Specs
 
-_GOING = ("held", "queued", "running")
+GOING = ("held", "queued", "running")
+"""The phases, as the log names them, of a job that has not ended."""
 
 
 @dataclass
@@ -97,7 +99,7 @@ class History:
             part.update(state=data["phase"], nodes=data["nodes"])
             if data["phase"] == "running":
                 part["started"] = part["started"] or about["time"]
-            elif data["phase"] not in _GOING:
+            elif data["phase"] not in GOING:
                 part["ended"] = about["time"]
                 # It may have run between two looks, or on a cluster that then lost it.
                 if data["nodes"] or data["phase"] in ("succeeded", "failed", "missing"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from fabricgen.audit import log
 from fabricgen.audit.signing import Signer, canonical
 from fabricgen.daemon import objections, records
-from fabricgen.daemon.backends.base import Backend, Fence, Launch, Observed, Rejected, Stager, Unreachable
+from fabricgen.daemon.backends.base import ENDED, Backend, Fence, Launch, Observed, Rejected, Stager, Unreachable
 from fabricgen.daemon.lease import Lease
 from fabricgen.daemon.lifecycle import Steps
 from fabricgen.daemon.nodes.gate import Gate, Sifted
@@ -157,7 +157,7 @@ class Dispatcher:
                         and (why := lapse or self._overdue(record))
                     ):
                         steps.stop(record, "retry", why)
-        if seen.phase in ("held", "queued", "running") and record.attempt == old.attempt:
+        if seen.phase not in ENDED and record.attempt == old.attempt:
             if record.stopping:
                 backend.stop(handle)
             elif record.released and seen.phase == "held":

@@ -7,7 +7,7 @@ from typing import Any
 from fabricgen.audit.log import timestamp
 from fabricgen.audit.signing import Signer
 from fabricgen.daemon import records
-from fabricgen.daemon.backends.base import Observed
+from fabricgen.daemon.backends.base import ENDED, Observed
 from fabricgen.daemon.records import Move, Record, Sent, Stopping
 from fabricgen.daemon.table import Table
 from fabricgen.database import Transaction
@@ -103,7 +103,7 @@ class Steps:
     def observe(self, record: Record, part: Sent, seen: Observed) -> None:
         part.started, part.nodes = seen.started or part.started, list(seen.nodes) or part.nodes
         part.image_digest = seen.image_digest or part.image_digest
-        if seen.phase in ("held", "queued", "running"):
+        if seen.phase not in ENDED:
             part.phase = seen.phase
             if seen.phase == "running":
                 part.started, part.allowed = part.started or self.now, None

@@ -5,14 +5,14 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from fabricgen.audit import log
 from fabricgen.audit.signing import Signer
 from fabricgen.daemon import records, views
+from fabricgen.daemon.callers import Caller, Denied
 from fabricgen.daemon.lifecycle import Steps
 from fabricgen.daemon.records import Record
 from fabricgen.daemon.table import Table, parse, read
@@ -25,36 +25,7 @@ from fabricgen.spec.models.tenants import Job
 
 logger = logging.getLogger("fabricgen.daemon")
 
-Role = Literal["user", "operator", "auditor"]
 Data = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Caller:
-    """A user sees its tenant's jobs. An auditor sees all and changes nothing; an operator also drains and cancels."""
-
-    person: str
-    tenant: str | None
-    role: Role = "user"
-
-    def sees(self, tenant: str) -> bool:
-        return self.role != "user" or tenant == self.tenant
-
-    def must_operate(self, what: str) -> None:
-        if self.role != "operator":
-            raise Denied(403, "forbidden", f"only an operator may {what}")
-
-    def must_oversee(self, what: str) -> None:
-        if self.role == "user":
-            raise Denied(403, "forbidden", f"only an auditor or an operator may {what}")
-
-
-class Denied(Exception):
-    """`status` is HTTP's, and `code` a word that never changes."""
-
-    def __init__(self, status: int, code: str, message: str, **more: Any) -> None:
-        super().__init__(message)
-        self.status, self.code, self.more = status, code, more
 
 
 class Service:

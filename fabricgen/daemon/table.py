@@ -11,7 +11,7 @@ from typing import Any
 from fabricgen import compiler
 from fabricgen.audit.signing import canonical
 from fabricgen.diagnostics import CannotRun, dotted
-from fabricgen.drift.reports import Pools
+from fabricgen.drift.pools import Pools
 from fabricgen.model.fabric import Fabric
 from fabricgen.model.snapshot import as_text
 from fabricgen.policy.table import Policy

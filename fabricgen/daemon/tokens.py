@@ -5,7 +5,7 @@ import secrets
 from typing import Any
 
 from fabricgen.audit import log
-from fabricgen.daemon.service import Caller, Denied, Role
+from fabricgen.daemon.callers import Caller, Denied, Role
 from fabricgen.database import Database
 
 PREFIX = "fgt_"

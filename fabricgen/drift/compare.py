@@ -10,7 +10,7 @@ from fabricgen.drift.accounts import Accounts
 from fabricgen.drift.evidence import Evidence, Reported, Seen
 from fabricgen.drift.hardware import short
 from fabricgen.drift.outcome import Outcome, Remark, hosts_text
-from fabricgen.drift.reports import Pools, named_hosts
+from fabricgen.drift.pools import Pools, named_hosts
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes.queues import shared_out

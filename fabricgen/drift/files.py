@@ -11,7 +11,7 @@ from fabricgen.agent.report import BadReport, Report
 from fabricgen.diagnostics import CannotRun, Diagnostic, Span, listed, quoted
 from fabricgen.drift import rules
 from fabricgen.drift.evidence import Evidence, Reported, identity
-from fabricgen.drift.reports import Pools
+from fabricgen.drift.pools import Pools
 from fabricgen.importers import documents
 from fabricgen.importers.documents import Saved
 from fabricgen.importers.kubernetes.objects import things

@@ -7,7 +7,7 @@ from fabricgen.drift import hardware, roster, rules
 from fabricgen.drift.hardware import Verdicts
 from fabricgen.drift.mismatch import Mismatch, Unknown
 from fabricgen.drift.outcome import Outcome, Remark
-from fabricgen.drift.reports import Pools, distance
+from fabricgen.drift.pools import Pools, distance
 from fabricgen.importers.kubernetes.gpus import Gpus
 from fabricgen.importers.kubernetes.nodes import Node
 from fabricgen.model.catalog import Catalog

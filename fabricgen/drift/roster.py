@@ -6,7 +6,7 @@ from fabricgen.diagnostics import plural, quoted
 from fabricgen.drift import rules
 from fabricgen.drift.hardware import short
 from fabricgen.drift.outcome import Outcome, hosts_text
-from fabricgen.drift.reports import named_hosts
+from fabricgen.drift.pools import named_hosts
 from fabricgen.model.fabric import Cluster, Pool
 
 

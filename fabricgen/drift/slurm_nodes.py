@@ -8,7 +8,7 @@ from fabricgen.drift import hardware, roster, rules
 from fabricgen.drift.hardware import Verdicts
 from fabricgen.drift.mismatch import Mismatch, Unknown
 from fabricgen.drift.outcome import Outcome, Remark
-from fabricgen.drift.reports import Pools, distance, named_hosts
+from fabricgen.drift.pools import Pools, distance, named_hosts
 from fabricgen.importers import cards
 from fabricgen.importers.slurm.live import Node
 from fabricgen.model.fabric import Cluster, GpuClass, Pool

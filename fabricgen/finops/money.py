@@ -37,6 +37,11 @@ def as_text(amount: Decimal | None, places: int = 2) -> str | None:
     return None if amount is None else f"{rounded(amount, places):f}"
 
 
+def grouped(amount: str | None) -> str:
+    """For a table: what `as_text` gave, with its thousands set apart, and `?` if it is unknown."""
+    return "?" if amount is None else f"{Decimal(amount):,f}"
+
+
 def figure(number: Decimal | float | None, least: int = 0) -> str:
     """For a working: from `least` to six decimals, and `?` if it is unknown."""
     if number is None:

@@ -6,16 +6,13 @@ from decimal import Decimal
 
 from fabricgen.capacity.figures import percent, time
 from fabricgen.diagnostics import listed
+from fabricgen.finops.money import grouped
 from fabricgen.forecast import months
 from fabricgen.forecast.demand import EXPECTED
 from fabricgen.forecast.outlook import Data
 from fabricgen.forecast.upkeep import CONFIDENCE
 from fabricgen.reports import charts, frame
 from fabricgen.reports.tables import Table
-
-
-def _money(amount: str | None) -> str:
-    return "?" if amount is None else f"{Decimal(amount):,f}"
 
 
 def demand(data: Data) -> Table:
@@ -49,7 +46,7 @@ def _orders(data: Data, expected: bool) -> list[tuple[str | int, ...]]:
             _when(order, data["today"]),
             order["nodes"],
             order["gpus"],
-            _money(order["price"]),
+            grouped(order["price"]),
             order["needed_by"],
             f"{order['arrives']}, up to {order['bridge_gpus']:,} GPUs short until then" if order["late"] else "in time",
         )
@@ -85,7 +82,7 @@ def sourcing(data: Data) -> Table:
     rows, notes = [], []
     for name, one in ((name, one["sourcing"]) for name, one in data["classes"].items()):
         costs = one["hour_of_use"].values()
-        rows.append((name, *map(_money, costs), one["cheapest"] or "?", *map(_range, one["cheaper_between"].values())))
+        rows.append((name, *map(grouped, costs), one["cheapest"] or "?", *map(_range, one["cheaper_between"].values())))
         paybacks = [
             f"against {way} {'never' if after is None else f'in {after:,g} months'}"
             for way, after in one["payback_months"].items()

@@ -116,7 +116,9 @@ def test_no_second_call_follows_one_that_cannot_be_killed(gpus):
 
 def test_after_two_crashes_the_rest_are_not_passed_as_fit(gpus):
     gpus("xxd")
-    assert health.fit_gpus(read()) == ()
+    report = read()
+    unfit = {gpu for gpu, _ in reasons(report)}
+    assert None in unfit or unfit == {0, 1, 2}
 
 
 @pytest.mark.parametrize(("state", "said"), [("9", "Driver Not Loaded"), ("18", "mismatch"), ("", "finds no GPU")])

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from tests.audit.clusters import START, pod, row, sacct
 from tests.audit.support import as_lines, exported, ingest, rehashed, respec
 from tests.support import cli, need

@@ -11,7 +11,8 @@ import pytest
 
 from fabricgen.audit import exports, log, store
 from fabricgen.audit.chain import Chain
-from fabricgen.audit.proof import Fault, Key
+from fabricgen.audit.faults import Fault
+from fabricgen.audit.proof import Key
 from fabricgen.audit.signing import Signer
 from fabricgen.database import Database
 from tests.audit.support import as_lines, busy, exported, rehashed, rewrite

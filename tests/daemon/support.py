@@ -7,10 +7,11 @@ from contextlib import closing
 
 from fabricgen.audit.signing import KEY_FILE, Signer
 from fabricgen.daemon.backends import simulated
+from fabricgen.daemon.callers import Caller, Denied
 from fabricgen.daemon.dispatch import Dispatcher
 from fabricgen.daemon.leader import Leader, World
 from fabricgen.daemon.lease import Lease
-from fabricgen.daemon.service import Caller, Denied, Service
+from fabricgen.daemon.service import Service
 from fabricgen.database import Database
 from fabricgen.spec.models.tenants import Job
 from fabricgen.targets import daemon

@@ -7,7 +7,7 @@ import pytest
 
 from fabricgen.daemon.api import openapi
 from fabricgen.daemon.api.access import Limiter
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.database import Unavailable
 from tests.daemon.nodes import OF_NODES
 from tests.daemon.served import JOB, Served

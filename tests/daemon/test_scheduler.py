@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.placement.engine import Engine
 from fabricgen.spec.models.tenants import Job
 from tests.daemon.support import OPERATOR, Rig, write_table

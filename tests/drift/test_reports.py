@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from fabricgen.agent.report import Report
-from fabricgen.drift import reports
+from fabricgen.drift.pools import Pools
 from tests.drift.support import DRIVER, PRODUCTS, VBIOS, drift, found, gaps, line_of, pool, report, spec
 from tests.support import NOW, compiled
 
@@ -127,7 +127,7 @@ def test_the_newest_report_counts_and_an_old_one_is_said(tmp_path):
 def test_a_pool_without_host_names_is_found_by_its_hardware():
     unnamed = {"hosts": None, "nodes": 2}
     pools = {"a": pool(**unnamed), "b": pool(gpu="a100", **unnamed), "c": pool(gpus_per_node=4, **unnamed)}
-    index, rng = reports.Pools(compiled(spec(pools | {"named": pool()}, "kueue")).fabric), random.Random(1)
+    index, rng = Pools(compiled(spec(pools | {"named": pool()}, "kueue")).fabric), random.Random(1)
     for _ in range(20):
         name, node = rng.choice("abc"), rng.choice(["g2", "ip-10-0-0-1.internal"])
         given = report(node, pools[name]["gpus_per_node"], {"model": PRODUCTS[pools[name]["gpu"]]})

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, tzinfo
 from functools import lru_cache
 
-from fabricgen.audit.ingest.runs import instant
+from fabricgen.audit.ingest.runs import plausible
 from fabricgen.diagnostics import quoted
 
 EXACT = "run sacct with SLURM_TIME_FORMAT=%s"
@@ -48,17 +48,17 @@ def _moments(text: str, zone: tzinfo, strict: bool) -> tuple[float | None, ...]:
 
 def _read(text: str, zone: tzinfo, strict: bool) -> tuple[float | None, ...]:
     if text in ("", "None", "Unknown") or text.isdecimal():
-        return (instant(int(text)) if text.isdecimal() else None,)
+        return (plausible(int(text)) if text.isdecimal() else None,)
     try:
         moment = datetime.fromisoformat(text if len(text) > len("2031-03-01") else "")
     except ValueError:
         raise ValueError(f"{quoted(text)} is not a time; {EXACT}") from None
     if moment.tzinfo:
-        return (instant(moment.timestamp()),)
+        return (plausible(moment.timestamp()),)
     early, late = moment.replace(tzinfo=zone).timestamp(), moment.replace(tzinfo=zone, fold=1).timestamp()
     if strict and late < early:
         raise ValueError(f"the clocks of {zone} skipped {text}, so sacct ran in another zone; name that, or {EXACT}")
-    return (instant(early), late) if early < late else (instant(early),)
+    return (plausible(early), late) if early < late else (plausible(early),)
 
 
 def readings(row: dict[str, str], zone: tzinfo, strict: bool = False) -> list[Reading]:

@@ -9,12 +9,14 @@ from datetime import tzinfo
 
 from fabricgen.audit import log
 from fabricgen.audit.chain import seconds
+from fabricgen.audit.faults import Data, Fault
 from fabricgen.audit.ingest import files, kubectl, sacct
 from fabricgen.audit.ingest.doors import PodDoor, SlurmDoor
 from fabricgen.audit.ingest.runs import Run, keys_in
-from fabricgen.audit.proof import Data, Fault, contents
+from fabricgen.audit.proof import contents
 from fabricgen.audit.specs import Specs
 from fabricgen.audit.store import Store
+from fabricgen.audit.uses import GOING
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import CannotRun, listed, quoted, suggest
 from fabricgen.policy.advice import sentences
@@ -22,7 +24,6 @@ from fabricgen.policy.advice import sentences
 _BATCH = 200
 _SKEW = 300.0
 """Seconds by which a cluster's clock may be ahead of the daemon's."""
-_GOING = ("held", "queued", "running")
 _IMPOSTOR = "it has the name of a job of the daemon's, and is not that job as it was sent"
 
 
@@ -116,7 +117,7 @@ class Intake:
         """
         for key, job in keys_in(run.claims):
             history = [one for one in _history(tx, job) if one["data"].get("key") == key]
-            ends = [seconds(one["time"]) for one in history if one["data"].get("phase", "held") not in _GOING]
+            ends = [seconds(one["time"]) for one in history if one["data"].get("phase", "held") not in GOING]
             for sent in (one["data"] for one in history if one["kind"] == "dispatched"):
                 manifest = contents(sent["manifest"])
                 yield (

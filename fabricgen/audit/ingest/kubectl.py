@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fabricgen.audit.chain import seconds
-from fabricgen.audit.ingest.runs import Run, instant
-from fabricgen.audit.proof import Data
+from fabricgen.audit.faults import Data
+from fabricgen.audit.ingest.runs import Run, plausible
 from fabricgen.diagnostics import quoted
 from fabricgen.targets.admission.pods import devices
 
@@ -18,7 +18,7 @@ class PodRun(Run):
 
 
 def _time(text: Any) -> float | None:
-    return instant(seconds(text)) if text else None
+    return plausible(seconds(text)) if text else None
 
 
 def _pod_times(pod: Data) -> tuple[float | None, float | None, str]:

@@ -50,7 +50,7 @@ def keys_in(names: Iterable[str]) -> list[tuple[str, str]]:
     return list(dict.fromkeys((match[0], match[1]) for match in found if match))
 
 
-def instant(value: float | None) -> float | None:
+def plausible(value: float | None) -> float | None:
     """Raises `ValueError` for what is no date. Slurm writes 0 for a time that has not come."""
     if value and not 0 < value < 250e9:
         raise ValueError(f"{value} is not a time")

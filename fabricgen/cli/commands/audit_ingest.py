@@ -3,9 +3,9 @@ from argparse import Namespace
 from contextlib import closing
 from datetime import UTC
 
+from fabricgen.audit.faults import Fault
 from fabricgen.audit.ingest import intake
 from fabricgen.audit.ingest.sacct import SlurmRun
-from fabricgen.audit.proof import Fault
 from fabricgen.audit.store import Store
 from fabricgen.cli.commands.audit_log import content
 from fabricgen.cli.console import paint, print_json, print_table, tell

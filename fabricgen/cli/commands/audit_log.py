@@ -10,7 +10,8 @@ from pathlib import Path
 
 from fabricgen.audit import exports, shipping
 from fabricgen.audit.chain import Chain, seconds
-from fabricgen.audit.proof import Data, Fault, Key, read_anchor, signed_in
+from fabricgen.audit.faults import Data, Fault
+from fabricgen.audit.proof import Key, read_anchor, signed_in
 from fabricgen.audit.signing import KEY_FILE, Signer
 from fabricgen.audit.store import LAST_SEAL, Store
 from fabricgen.cli.console import paint, print_json, print_table, printable, tell

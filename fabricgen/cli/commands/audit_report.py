@@ -1,13 +1,11 @@
 import textwrap
 import time
 from argparse import Namespace
-from contextlib import closing
 
-from fabricgen.audit import exports, page
+from fabricgen.audit import page, sources
 from fabricgen.audit import report as reports
 from fabricgen.audit.chain import Chain, seconds
-from fabricgen.audit.proof import Data, Fault, Key
-from fabricgen.audit.store import Store
+from fabricgen.audit.faults import Data, Fault
 from fabricgen.audit.uses import History
 from fabricgen.cli.console import paint, print_json, print_table, printable, write_utf8
 from fabricgen.diagnostics import CannotRun
@@ -17,11 +15,8 @@ def _history(args: Namespace) -> tuple[History, Chain]:
     if bool(args.state) == bool(args.export) or bool(args.export) != bool(args.key):
         raise CannotRun("give either --state, or --export and --key")
     if args.export:
-        chain = Chain(Key.read(args.key))
-        return History().read(exports.read(args.export, chain)), chain
-    with closing(Store(args.state)) as store:
-        chain = store.chain()
-        return History().read(record for _, record in store.read(chain)), chain
+        return sources.from_export(args.export, args.key, History())
+    return sources.from_state(args.state, History())
 
 
 def report(args: Namespace) -> int:

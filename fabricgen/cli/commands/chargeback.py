@@ -1,6 +1,6 @@
 import sys
 from argparse import Namespace
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,11 +16,11 @@ from fabricgen.billing.slurm import Sacct
 from fabricgen.cli import loading
 from fabricgen.cli.console import paint, print_json, printable, tell, write_utf8
 from fabricgen.cli.extras import needing
+from fabricgen.cli.faults import refusing_faults
 from fabricgen.cli.progress import progress
+from fabricgen.cli.sheets import print_sheet
 from fabricgen.diagnostics import CannotRun
 from fabricgen.model.fabric import Fabric
-from fabricgen.reports.frame import figure_columns
-from fabricgen.reports.tables import Table
 
 if TYPE_CHECKING:
     from fabricgen.audit.chain import Chain
@@ -37,18 +37,8 @@ def run(args: Namespace) -> int:
     zone = args.timezone or ZoneInfo("UTC")
     start, end = _asked(args, zone)
     fabric = loading.network(args)[0].fabric
-    try:
+    with refusing_faults(args):
         report = Report(_bill(args, fabric, start, end, zone), list(dict.fromkeys(args.by or ["tenant"])))
-    except Fault as fault:
-        if args.format == "json":
-            print_json({"ok": False, "fault": {"file": fault.file, "line": fault.line, "message": fault.message}})
-        else:
-            tell(f"fabricgen: {fault}")
-        return 1
-    except OSError as error:
-        if not error.filename:
-            raise
-        raise CannotRun(f"{error.filename}: {error.strerror}") from None
     _show(args.format, report)
     return 0
 
@@ -72,18 +62,12 @@ def _asked(args: Namespace, zone: ZoneInfo) -> tuple[int, int]:
 
 def _history(args: Namespace) -> tuple["History", "Chain"]:
     with needing("daemon"):
-        from fabricgen.audit import exports
-        from fabricgen.audit.chain import Chain
-        from fabricgen.audit.proof import Key
-        from fabricgen.audit.store import Store
+        from fabricgen.audit import sources
         from fabricgen.audit.uses import History
 
     if args.export:
-        chain = Chain(Key.read(args.key))
-        return History(every=True).read(exports.read(args.export, chain)), chain
-    with closing(Store(args.state)) as store:
-        chain = store.chain()
-        return History(every=True).read(record for _, record in store.read(chain)), chain
+        return sources.from_export(args.export, args.key, History(every=True))
+    return sources.from_state(args.state, History(every=True))
 
 
 def _ledger(args: Namespace, fabric: Fabric, start: int, end: int, zone: ZoneInfo, sealed: str | None) -> Ledger:
@@ -139,22 +123,11 @@ def _show(kind: str, report: Report) -> None:
     elif kind == "html":
         write_utf8(page.as_html(report))
     else:
-        print(paint(printable(report.title), "bold") + f". {report.intro}")
+        print(paint(printable(report.title), "bold") + f". {report.intro}\n")
         for table in (report.table(report.by), report.capacity()):
-            _print(table)
-        print("".join(f"\n{printable(note)}" for note in report.notes), end="\n" * bool(report.notes), flush=True)
+            print_sheet(table)
+        print("".join(f"{printable(note)}\n" for note in report.notes), end="", flush=True)
     for note in report.notes if kind == "csv" else ():
         tell(note)
     for found in report.findings:
         tell(f"warning[{found.code}]: {found.message}; {found.help}")
-
-
-def _print(table: Table) -> None:
-    cells = [[printable(str(cell)) for cell in row] for row in (table.header, *table.rows)]
-    widths, right = [max(map(len, column)) for column in zip(*cells, strict=True)], figure_columns(table)
-    print("\n" + paint(printable(table.title), "bold"))
-    for row in cells:
-        padded = (cell.rjust(n) if flush else cell.ljust(n) for cell, n, flush in zip(row, widths, right, strict=True))
-        print(f"  {'  '.join(padded)}".rstrip())
-    for note in table.notes:
-        print(f"  {note}")

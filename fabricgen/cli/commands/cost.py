@@ -9,6 +9,7 @@ from fabricgen.cli.console import print_json, printable, write_utf8
 from fabricgen.cli.sheets import print_sheet
 from fabricgen.diagnostics import listed, plural
 from fabricgen.finops.items import PARTS
+from fabricgen.finops.money import grouped
 from fabricgen.finops.statement import Data, statement
 from fabricgen.reports.matrix import spreadsheet_text
 from fabricgen.reports.tables import Table
@@ -30,14 +31,10 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _money(amount: str | None) -> str:
-    return "?" if amount is None else f"{Decimal(amount):,f}"
-
-
 def _sum(total: Data | None) -> str:
     if total is None:
         return "-"
-    return _money(total["amount"]) + (" + ?" if total["partial"] and total["amount"] else "")
+    return grouped(total["amount"]) + (" + ?" if total["partial"] and total["amount"] else "")
 
 
 def _by(noun: str, accounts: Mapping[str, Data], data: Data, *notes: str, more: Data | None = None) -> Table:
@@ -54,10 +51,10 @@ def _tables(data: Data) -> Iterator[Table]:
             one["gpu"] or "-",
             one["sharing"] + ", spot" * one["spot"],
             one["unit"],
-            _money(one["unit_hour"]),
-            "-" if one["energy_included"] else _money(one["energy"]),
-            _money(one["with_energy"]),
-            _money(one["with_rework"]),
+            grouped(one["unit_hour"]),
+            "-" if one["energy_included"] else grouped(one["energy"]),
+            grouped(one["with_energy"]),
+            grouped(one["with_rework"]),
         )
         for name, one in data["rates"].items()
     ]
@@ -68,7 +65,7 @@ def _tables(data: Data) -> Iterator[Table]:
     ]
     yield Table("The working of the rates", ("pool", "working"), steps)
     items = [
-        (f"{one['kind']} {one['name']}", one["part"], ", ".join(one["sites"]), _money(one["amount"]), one["working"])
+        (f"{one['kind']} {one['name']}", one["part"], ", ".join(one["sites"]), grouped(one["amount"]), one["working"])
         for one in data["items"]
     ]
     yield Table(f"The items of a month, in {data['currency']}", ("item", "part", "site", "amount", "working"), items)
@@ -89,10 +86,10 @@ def _summary(data: Data) -> Iterator[str]:
         yield f"The totals are partial. Set {plural(len(total['missing']), 'key')}, with 0 for what costs nothing:"
         yield from (*(f"  {key}" for key in total["missing"]), "")
     least = "at least " * total["partial"]
-    amount = f"{least}{_money(total['amount'])} {currency}" if total["amount"] else "unknown"
+    amount = f"{least}{grouped(total['amount'])} {currency}" if total["amount"] else "unknown"
     yield f"A month of {data['hours']} hours at full size and load: {amount}."
     if total["at_min_nodes"] != total["amount"]:
-        yield f"With every pool shrunk to its min_nodes: {least}{_money(total['at_min_nodes'])} {currency}."
+        yield f"With every pool shrunk to its min_nodes: {least}{grouped(total['at_min_nodes'])} {currency}."
     if budget:
         gap = abs(Decimal(budget["amount"]) - Decimal(total["amount"] or 0))
         verdict = {
@@ -100,7 +97,7 @@ def _summary(data: Data) -> Iterator[str]:
             "within": f"{gap:,f} is left",
             "unknown": f"cannot tell; {gap:,f} is left for what has no price",
         }[budget["status"]]
-        yield f"Against the budget of {_money(budget['amount'])} {currency}: {verdict}."
+        yield f"Against the budget of {grouped(budget['amount'])} {currency}: {verdict}."
 
 
 def _rows(data: Data) -> Iterator[Data]:

@@ -10,8 +10,8 @@ from contextlib import closing
 from fabricgen.agent.report import BadReport
 from fabricgen.checks import endpoints
 from fabricgen.cli.client import Client, Declined
-from fabricgen.cli.extras import needing
 from fabricgen.daemon.backends.base import Unreachable
+from fabricgen.daemon.backends.slurm.shell import Shell, slurm
 from fabricgen.diagnostics import CannotRun, Diagnostic, quoted
 from fabricgen.drift import rules
 from fabricgen.drift.evidence import Reported, Seen
@@ -75,9 +75,6 @@ def _kubernetes(cluster: Cluster, seen: Seen, quotas: bool) -> None:
 
 def _slurm(cluster: Cluster, seen: Seen, quotas: bool) -> None:
     """The spec's `credentials` lie on the daemon's host. Elsewhere ssh uses its own configuration."""
-    with needing("daemon"):
-        from fabricgen.daemon.backends.slurm.shell import Shell, slurm
-
     name, key = cluster_name(cluster), cluster.credentials or ""
     endpoint = endpoints.parse(cluster.endpoint or "") or endpoints.Endpoint("local")
     shell = Shell.at(endpoint, key if os.access(key.removeprefix("file:"), os.R_OK) else None)

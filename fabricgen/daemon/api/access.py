@@ -10,8 +10,9 @@ from fabricgen.daemon import tokens
 from fabricgen.daemon.api.oidc import Oidc
 from fabricgen.daemon.api.settings import Settings
 from fabricgen.daemon.api.tls import Tls
+from fabricgen.daemon.callers import Caller, Denied, Role
 from fabricgen.daemon.nodes.fitness import GROUP, Node
-from fabricgen.daemon.service import Caller, Denied, Role, Service
+from fabricgen.daemon.service import Service
 from fabricgen.diagnostics import listed, quoted
 
 TENANT_HEADER = "Fabricgen-Tenant"

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from fabricgen.audit import log
 from fabricgen.audit.signing import canonical
 from fabricgen.daemon import views
-from fabricgen.daemon.service import Caller, Denied, Service
+from fabricgen.daemon.callers import Caller, Denied
+from fabricgen.daemon.service import Service
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import printable, quoted, suggest
 

@@ -18,7 +18,8 @@ from fabricgen.daemon.api.access import Access
 from fabricgen.daemon.api.batches import Batches
 from fabricgen.daemon.api.routes import ROUTES, Answer, Call, Route, submit
 from fabricgen.daemon.api.settings import Settings
-from fabricgen.daemon.service import Denied, Service
+from fabricgen.daemon.callers import Denied
+from fabricgen.daemon.service import Service
 from fabricgen.database import Unavailable
 from fabricgen.diagnostics import CannotRun, quoted, suggest
 

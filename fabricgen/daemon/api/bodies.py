@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.diagnostics import Diagnostic, dotted, quoted
 from fabricgen.spec.models.base import Model, key
 from fabricgen.spec.models.tenants import Job

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import jwt
 
 from fabricgen.daemon.api.settings import Settings, is_loopback
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.diagnostics import CannotRun, quoted
 
 logger = logging.getLogger("fabricgen.daemon")

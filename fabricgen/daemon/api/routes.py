@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, get_args
 
 from multidict import MultiMapping
 
-from fabricgen.audit.proof import Fault
+from fabricgen.audit.faults import Fault
 from fabricgen.audit.store import Store
 from fabricgen.daemon.api import alerts, bodies
 from fabricgen.daemon.api.batches import Write
+from fabricgen.daemon.callers import Caller, Denied
 from fabricgen.daemon.records import State
-from fabricgen.daemon.service import Caller, Denied, Service
+from fabricgen.daemon.service import Service
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import quoted, suggest
 

@@ -8,7 +8,7 @@ from typing import Any
 from cryptography import x509
 
 from fabricgen.daemon.api.settings import Settings
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.diagnostics import CannotRun
 
 _END_OF_LIST = b"-----END X509 CRL-----"

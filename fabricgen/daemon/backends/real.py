@@ -8,9 +8,10 @@ from fabricgen.audit.signing import KEY_FILE, Signer
 from fabricgen.checks import endpoints
 from fabricgen.daemon.backends.base import Backend, Unreachable
 from fabricgen.daemon.backends.common import Owner
-from fabricgen.daemon.backends.kubernetes import Kubernetes
+from fabricgen.daemon.backends.kubernetes.backend import Kubernetes
 from fabricgen.daemon.backends.kubernetes.credentials import Credentials
-from fabricgen.daemon.backends.slurm import Slurm, people
+from fabricgen.daemon.backends.slurm import people
+from fabricgen.daemon.backends.slurm.backend import Slurm
 from fabricgen.daemon.backends.slurm.shell import Shell
 from fabricgen.daemon.leader import World
 from fabricgen.daemon.staging import Rclone

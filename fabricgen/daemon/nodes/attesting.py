@@ -12,13 +12,15 @@ from fabricgen.attestation.messages import Answer, Challenge, Identity, Message,
 from fabricgen.attestation.terms import Proof
 from fabricgen.attestation.verifier import Asked
 from fabricgen.audit import log
+from fabricgen.daemon.callers import Denied
 from fabricgen.daemon.nodes import fitness, keys
 from fabricgen.daemon.nodes.fitness import Node
 from fabricgen.daemon.nodes.standing import Answers
-from fabricgen.daemon.service import Denied, Service
+from fabricgen.daemon.service import Service
 from fabricgen.daemon.table import Table
 from fabricgen.database import Transaction
 from fabricgen.model.fabric import Pool
+from fabricgen.policy.attestation import demands
 
 M = TypeVar("M", bound=Message)
 
@@ -36,13 +38,12 @@ def _read(model: type[M], body: bytes) -> M:
 
 
 def _demanding(table: Table, node: Node) -> list[Pool]:
-    return [pool for pool in node.pools(table) if terms.demands(pool)]
+    return [pool for pool in node.pools(table) if demands(pool)]
 
 
 def challenge(service: Service, node: Node, body: bytes) -> Challenge:
     """It replaces the node's earlier one."""
-    demands = (one for pool in node.pools(service.table) for one in terms.demands(pool))
-    pcrs = {int(number) for one in demands for number in one.pcrs}
+    pcrs = {int(number) for pool in node.pools(service.table) for one in demands(pool) for number in one.pcrs}
     try:
         asked = verifier.ask(_read(Identity, body), node.cluster, node.name, pcrs, service.clock())
     except Unproven as error:
@@ -56,7 +57,7 @@ def challenge(service: Service, node: Node, body: bytes) -> Challenge:
 def answer(service: Service, node: Node, body: bytes) -> Verdict:
     table, given = service.table, _read(Answer, body)
     pools = _demanding(table, node)
-    slow = bool(given.evidence) and any(one.gpu_verifier for pool in pools for one in terms.demands(pool))
+    slow = bool(given.evidence) and any(one.gpu_verifier for pool in pools for one in demands(pool))
     if slow and not _VERIFIERS.acquire(blocking=False):
         raise Denied(503, "unavailable", "the GPU verifier is busy with other nodes")
     try:
@@ -71,7 +72,7 @@ def answer(service: Service, node: Node, body: bytes) -> Verdict:
     objections = [answers.objection(pool, node.name) or "" for pool in pools]
     # Of several pools that it may be in, those that it is unlike tell it least.
     why = min(objections, key=lambda text: (bool(text), text.startswith("its inventory")), default="") or None
-    ages = [one.max_age / 3 for pool in pools for one in terms.demands(pool)]
+    ages = [one.max_age / 3 for pool in pools for one in demands(pool)]
     return Verdict(format=1, why=why, again_seconds=_SOON if why else min(ages, default=5 * _SOON))
 
 
@@ -118,4 +119,4 @@ def _proof(table: Table, node: Node, asked: Asked, given: Answer, pcrs: dict[str
 
 
 def _commands(pools: Collection[Pool]) -> Sequence[tuple[str, ...]]:
-    return sorted({one.gpu_verifier for pool in pools if pool.gpu for one in terms.demands(pool) if one.gpu_verifier})
+    return sorted({one.gpu_verifier for pool in pools if pool.gpu for one in demands(pool) if one.gpu_verifier})

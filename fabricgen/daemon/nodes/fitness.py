@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fabricgen.agent import health
 from fabricgen.agent.report import BadReport, Report
-from fabricgen.daemon.service import Denied
+from fabricgen.daemon.callers import Denied
 from fabricgen.daemon.table import Table
 from fabricgen.diagnostics import quoted
 from fabricgen.drift import reports, rules

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fabricgen.attestation import terms
 from fabricgen.audit import log
-from fabricgen.daemon.backends.base import Fence, Observed, PoolState, Survey
+from fabricgen.daemon.backends.base import ENDED, Fence, Observed, PoolState, Survey
 from fabricgen.daemon.lease import Lease
 from fabricgen.daemon.nodes import reports
 from fabricgen.daemon.nodes.standing import Standing
@@ -16,6 +15,7 @@ from fabricgen.diagnostics import plural
 from fabricgen.drift.hardware import short
 from fabricgen.model.fabric import Pool
 from fabricgen.placement.room import per_node
+from fabricgen.policy.attestation import demands
 from fabricgen.policy.decide import Refusal
 
 _FRESH = 1.0
@@ -38,11 +38,11 @@ class Sifted:
     def withheld(self) -> int:
         """Nodes that give no room. A node that a cloud has yet to make cannot have answered a challenge."""
         known = self.state.unhealthy + len(self.state.free) - len(self.free)
-        return max(known, self.pool.nodes - len(self.free)) if terms.demands(self.pool) else known
+        return max(known, self.pool.nodes - len(self.free)) if demands(self.pool) else known
 
     @property
     def fence(self) -> Fence:
-        return Fence(frozenset(self.excluded), frozenset(self.free) if terms.demands(self.pool) else None)
+        return Fence(frozenset(self.excluded), frozenset(self.free) if demands(self.pool) else None)
 
     @property
     def why(self) -> Refusal | None:
@@ -52,7 +52,7 @@ class Sifted:
             count, (reason, detail) = len(unattested or self.excluded), self.excluded[first]
             left = f"{plural(len(self.free), 'usable node')} and {count:,} {'unattested' if unattested else 'unfit'}"
             return Refusal(reason, f"it has {left}; {first}: {detail}")
-        if terms.demands(self.pool) and not self.state.unhealthy:
+        if demands(self.pool) and not self.state.unhealthy:
             return Refusal("attestation", f"it has {plural(len(self.free), 'attested node')}")
         return None
 
@@ -111,7 +111,7 @@ class Gate:
     def lapse(self, part: Sent, seen: Observed) -> str | None:
         """Why a part that was last known not to have started is on an unattested node, or could come to be."""
         pool = self._pools.get(part.pool)
-        if pool is None or part.started or seen.phase not in ("held", "queued", "running") or not terms.demands(pool):
+        if pool is None or part.started or seen.phase in ENDED or not demands(pool):
             return None
         if seen.phase == "running":
             doubted = sorted(set(seen.nodes).difference(part.allowed or ()))

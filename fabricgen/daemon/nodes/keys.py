@@ -6,8 +6,9 @@ from fabricgen.attestation import terms
 from fabricgen.attestation.messages import Unproven
 from fabricgen.attestation.terms import Proof
 from fabricgen.audit import log
+from fabricgen.daemon.callers import Caller, Denied
 from fabricgen.daemon.nodes.fitness import Node
-from fabricgen.daemon.service import Caller, Denied, Service
+from fabricgen.daemon.service import Service
 from fabricgen.daemon.table import Table
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import quoted

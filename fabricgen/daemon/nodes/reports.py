@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from fabricgen.audit import log
+from fabricgen.daemon.callers import Caller, Denied
 from fabricgen.daemon.nodes import fitness
 from fabricgen.daemon.nodes.fitness import Node
-from fabricgen.daemon.service import Caller, Denied, Service
+from fabricgen.daemon.service import Service
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import quoted
 

@@ -9,6 +9,7 @@ from fabricgen.daemon.nodes.reports import SILENCE, Unfit
 from fabricgen.database import Transaction
 from fabricgen.drift.hardware import short
 from fabricgen.model.fabric import Pool
+from fabricgen.policy.attestation import demands
 from fabricgen.policy.decide import Refusal
 
 _ANSWERS = """
@@ -33,7 +34,7 @@ class Answers:
 
     def objection(self, pool: Pool, node: str) -> str | None:
         if pool.id not in self._ages:
-            self._ages[pool.id] = min((one.max_age for one in terms.demands(pool)), default=None)
+            self._ages[pool.id] = min((one.max_age for one in demands(pool)), default=None)
         if (max_age := self._ages[pool.id]) is None:
             return None
         if node not in self._rows:

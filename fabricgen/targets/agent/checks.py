@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fabricgen.diagnostics import Diagnostic, Rule, listed, quoted, suggest
 from fabricgen.model.fabric import Fabric
+from fabricgen.policy.attestation import demands
 from fabricgen.policy.table import Policy
 from fabricgen.spec.models.agent import Agent
 from fabricgen.targets.agent import deployment
@@ -47,8 +48,8 @@ def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
         yield UNHEARD.at(("agent", "server"), message, help, needs=[("daemon", "client_certificates")])
     pools = [pool for cluster in fabric.clusters.values() for pool in deployment.pools(fabric, cluster)]
     for setting, what, asking in (
-        ("server", "requires attestation", [pool for pool in pools if deployment.demands(pool)]),
-        ("gpu_collector", "has a `gpu_verifier`", [p for p in pools for d in deployment.demands(p) if d.gpu_verifier]),
+        ("server", "requires attestation", [pool for pool in pools if demands(pool)]),
+        ("gpu_collector", "has a `gpu_verifier`", [p for p in pools for d in demands(p) if d.gpu_verifier]),
     ):
         if asking and not getattr(agent, setting):
             message = f"{quoted(asking[0].id)} {what}, and its agents could not answer"

@@ -2,8 +2,8 @@
 
 from fabricgen import __version__
 from fabricgen.model.fabric import Cluster, Fabric, Pool
+from fabricgen.policy.attestation import demands
 from fabricgen.spec.models.agent import Agent
-from fabricgen.spec.models.attestation import Attestation
 
 NAME, NAMESPACE = "fabricgen-agent", "kube-system"
 """The admission policy leaves that namespace alone, and it may hold pods that mount the host."""
@@ -24,10 +24,6 @@ def pools(fabric: Fabric, cluster: Cluster) -> list[Pool]:
 
 def is_amd(pool: Pool) -> bool:
     return pool.gpu_class is not None and pool.gpu_class.vendor == "amd"
-
-
-def demands(pool: Pool) -> list[Attestation]:
-    return [owner.attestation for owner in (pool.site, pool.gpu_class) if owner and owner.attestation]
 
 
 def level(agent: Agent, pool: Pool) -> str | None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from fabricgen.daemon.backends.base import PoolState
 from fabricgen.daemon.backends.slurm.shell import Columns, Ran, slurm
+from fabricgen.drift.pools import named_hosts
 from fabricgen.model.fabric import Cluster, Pool
 from fabricgen.spec.units import Invalid
-from fabricgen.targets.slurm import gres, nodes
+from fabricgen.targets.slurm import gres
 
 _COLUMNS = Columns("NodeList", "PartitionName", "Available", "Time", "StateLong", "CPUsState", "Gres", "GresUsed")
 COMMAND = slurm("sinfo", "--local", "--all", "--noheader", "--Node", str(_COLUMNS))
@@ -47,11 +48,6 @@ def _seconds(limit: str) -> float:
     return sum(int(count or 0) * unit for count, unit in zip(match.groups(), (86400, 3600, 60, 1), strict=True))
 
 
-def named(cluster: Cluster, pool: Pool) -> tuple[str, ...]:
-    """Made-up host names are real only in a slurm.conf that fabricgen writes."""
-    return nodes.hosts(pool) if "nodes" in cluster.manage else pool.hosts
-
-
 def replicas_command(cluster: Cluster) -> str:
     """For shards, the `GresUsed` of Slurm 22.05 counts the GPUs that have some in use."""
     shared = any(gres.counted_in(pool) != "gres/gpu" for pool in cluster.pools.values())
@@ -75,10 +71,10 @@ def by_pool(cluster: Cluster, every: Mapping[str, Node]) -> dict[str, list[Node]
     """A pool without host names has the nodes of its partitions that no other has, and that fit it best."""
     found = dict(every)
     pools = {
-        name: [found.pop(host) for host in named(cluster, pool) if host in found]
+        name: [found.pop(host) for host in named_hosts(cluster, pool) if host in found]
         for name, pool in cluster.pools.items()
     }
-    unnamed = [pool for pool in cluster.pools.values() if pool.nodes and not named(cluster, pool)]
+    unnamed = [pool for pool in cluster.pools.values() if pool.nodes and not named_hosts(cluster, pool)]
     for node in found.values():
         if near := [pool for pool in unnamed if node.partitions.keys() & pool.partitions]:
             pools[max(near, key=lambda pool: _fits(cluster, pool, node)).name].append(node)
