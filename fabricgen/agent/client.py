@@ -3,12 +3,13 @@
 import http.client
 import json
 import ssl
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
 
-from fabricgen.diagnostics import CannotRun, printable, quoted
+from fabricgen.agent.connection import LOST, address, answer_in, tls, unreached
+from fabricgen.diagnostics import CannotRun, printable
 
 TIMEOUT = 15.0
 _LARGEST_ANSWER = 2**20
@@ -25,62 +26,68 @@ class CallFailed(CannotRun):
 
 
 class Client:
-    """Each call makes its own connection and reads the certificate afresh, so a renewed one needs no restart."""
+    """Each connection reads the certificate afresh, so a renewed one needs no restart."""
 
     def __init__(self, server: str, cert: Path, key: Path | None = None, ca: Path | None = None) -> None:
-        try:
-            url = urlsplit(server)
-            if url.scheme != "https" or not url.hostname:
-                raise ValueError
-            self._host, self._port, self._prefix = url.hostname, url.port or 443, quote(url.path.rstrip("/"), "/%")
-        except ValueError:
-            raise CannotRun(f"{quoted(server)} is not an address such as https://HOST:PORT") from None
-        self.server, self._cert, self._key, self._ca = server, cert, key, ca
+        self.server, self._address, self._files = server, address(server, ("https",)), (ca, cert, key)
         self._last: ssl.SSLContext | None = None
+        self._open: http.client.HTTPSConnection | None = None
+        self._keeping = False
 
-    def _load(self) -> ssl.SSLContext:
-        fault = f"{self._ca} as a certificate authority"
+    @contextmanager
+    def round(self) -> Iterator[None]:
+        """The calls within it share a connection. Any other has its own."""
+        self._keeping = True
         try:
-            context = ssl.create_default_context(cafile=self._ca)
-            fault = f"{self._cert} and its key as a client certificate"
-            # Without a password, OpenSSL would ask the terminal for that of an encrypted key.
-            context.load_cert_chain(self._cert, self._key, password="")
-        except OSError as error:
-            raise CallFailed(f"cannot use {fault}: {error.strerror}") from None
-        context.minimum_version = ssl.TLSVersion.TLSv1_3
-        return context
+            yield
+        finally:
+            self._keeping = False
+            self._close()
+
+    def _close(self) -> None:
+        if self._open:
+            self._open.close()
+        self._open = None
 
     def _context(self) -> ssl.SSLContext:
         """Half-way through a renewal the certificate and the key do not match, and the last good pair serves."""
         try:
-            self._last = self._load()
-        except CallFailed:
+            self._last = tls(*self._files, password="")
+        except CannotRun as error:
             if self._last is None:
-                raise
+                raise CallFailed(str(error)) from None
         return self._last
 
-    def call(self, method: str, path: str, body: Any = None) -> dict[str, Any]:
-        """One try, with JSON both ways. Raises `CallFailed` unless the answer is a success."""
-        content = None if body is None else json.dumps(body, separators=(",", ":"))
+    def _send(self, path: str, content: str | None) -> http.client.HTTPResponse:
+        """A proxy may have closed the kept connection while a TPM was at work."""
+        _, host, port, prefix = self._address
+        request = ("POST", prefix + path, content, {"Content-Type": "application/json"})
+        if self._open:
+            try:
+                self._open.request(*request)
+                return self._open.getresponse()
+            except (ConnectionError, ssl.SSLError):
+                self._close()
+        self._open = http.client.HTTPSConnection(host, port, timeout=TIMEOUT, context=self._context())
+        self._open.request(*request)
+        return self._open.getresponse()
+
+    def post(self, path: str, body: Any = None) -> dict[str, Any]:
+        """JSON both ways. Raises `CallFailed` unless the answer is a success."""
+        keep = False
         try:
-            connection = http.client.HTTPSConnection(self._host, self._port, timeout=TIMEOUT, context=self._context())
-            with closing(connection):
-                connection.request(method, self._prefix + path, content, {"Content-Type": "application/json"})
-                reply = connection.getresponse()
-                raw = reply.read(_LARGEST_ANSWER)
-        except (OSError, http.client.HTTPException, UnicodeError) as error:
-            raise CallFailed(f"cannot reach {self.server}: {getattr(error, 'strerror', None) or error}") from None
-        try:
-            answer = {} if reply.status == 204 else json.loads(raw)
-        except (ValueError, RecursionError):
-            answer = None
-        if not isinstance(answer, dict):
+            reply = self._send(path, None if body is None else json.dumps(body, separators=(",", ":")))
+            raw = reply.read(_LARGEST_ANSWER)
+            keep = self._keeping and reply.status < 300 and reply.isclosed() and not reply.will_close
+        except LOST as error:
+            raise CallFailed(unreached(self.server, error)) from None
+        finally:
+            if not keep:
+                self._close()
+        if (answer := {} if reply.status == 204 else answer_in(raw)) is None:
             raise CallFailed(f"{self.server} answered {reply.status}, and not as the daemon does", reply.status)
         if reply.status >= 300:
             after = reply.getheader("Retry-After", "")
             why = f"{self.server} answered {reply.status}: {answer.get('message', 'it gave no reason')}"
             raise CallFailed(why, reply.status, answer, float(after) if after.isdecimal() else 0)
         return answer
-
-    def post(self, path: str, body: Any = None) -> dict[str, Any]:
-        return self.call("POST", path, body)

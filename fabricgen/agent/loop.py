@@ -4,6 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from fabricgen.agent import metrics
@@ -20,10 +21,14 @@ def pause_after(failures: int, asked: float = 0) -> float:
 
 
 class Uplink(NamedTuple):
-    """Both raise `CannotRun`. `attest` gives a line for the log if it answered a challenge."""
+    """`send` and `attest` raise `CannotRun`, and are called within one `round`.
+
+    `attest` gives a line for the log if it answered a challenge.
+    """
 
     send: Callable[[Report], object]
     attest: Callable[[Report], str | None] = lambda report: None
+    round: Callable[[], AbstractContextManager[None]] = nullcontext
 
 
 class Agent:
@@ -74,20 +79,21 @@ class Agent:
             self._fresh.clear()
             report = self._latest
             assert report
-            try:
-                uplink.send(report)
-            except Exception as error:
-                failures += 1
-                self._say("delivery", f"{_why(error)}; trying again")
-                self.stopping.wait(pause_after(failures, getattr(error, "retry_after", 0)))
-                self._fresh.set()
-                continue
-            failures, self._delivered = 0, time.time()
-            self._say("delivery", "the daemon takes the reports")
-            try:
-                self._say("attestation", uplink.attest(report))
-            except Exception as error:
-                self._say("attestation", _why(error))
+            with uplink.round():
+                try:
+                    uplink.send(report)
+                except Exception as error:
+                    failures += 1
+                    self._say("delivery", f"{_why(error)}; trying again")
+                    self.stopping.wait(pause_after(failures, getattr(error, "retry_after", 0)))
+                    self._fresh.set()
+                    continue
+                failures, self._delivered = 0, time.time()
+                self._say("delivery", "the daemon takes the reports")
+                try:
+                    self._say("attestation", uplink.attest(report))
+                except Exception as error:
+                    self._say("attestation", _why(error))
 
 
 def _why(error: Exception) -> str:

@@ -14,7 +14,7 @@ LIMITS = (
     "Copies made by other means, replication workloads among them, are not in the log. Times are in UTC."
 )
 
-_render = renderer("audit", {"printable": lambda value: printable(str(value))})
+_render = renderer("reports", {"printable": lambda value: printable(str(value))})
 
 
 def _when(time: str | None, otherwise: str = "") -> str:
@@ -167,4 +167,4 @@ def as_html(report: Data) -> str:
     header = ("From", "To", "Job", "Name", "Person", "Tenant", "Pool", "Nodes", "Read", "Record")
     jobs = Table("Every job", header, rows)
     words = {"period": period(report), "evidence": evidence(report), "limits": LIMITS}
-    return _render("report.html.j2", report=report, figures=figures(report), tables=tables(report), jobs=jobs, **words)
+    return _render("audit.html.j2", report=report, figures=figures(report), tables=tables(report), jobs=jobs, **words)

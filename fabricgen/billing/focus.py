@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from fabricgen.billing.charges import Charge
 from fabricgen.billing.ledger import Bill
-from fabricgen.diagnostics import printable
+from fabricgen.reports.spreadsheet import cell
 
 Row = dict[str, str | Decimal | None]
 
@@ -30,18 +30,7 @@ COLUMNS = (
     *("ResourceId", "ResourceName", "ResourceType", "ServiceCategory", "ServiceName", "ServiceSubcategory"),
     *("SubAccountId", "SubAccountName", "Tags", "x_Account", "x_Allocation", "x_GpuClass", "x_Price", "x_Project"),
 )
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_AFTER_A_BREAK = re.compile(r"(?<=[;\t\r\n])(?=[\" ]*[=+\-@])")
 _IN_JSON = re.compile(r";(?=[\" ]*[=+\-@])")
-_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def cell(value: str | Decimal | None) -> str:
-    """An apostrophe keeps a spreadsheet from running text: also where one that splits at semicolons starts a cell."""
-    if isinstance(value, Decimal):
-        return f"{value:f}"
-    text = _UNSEEN.sub(lambda found: printable(found[0]), value or "")
-    return "'" * bool(_FORMULA.match(text)) + _AFTER_A_BREAK.sub("'", text)
 
 
 def _utc(moment: int) -> str:

@@ -3,16 +3,16 @@
 import http.client
 import json
 import os
-import ssl
 import time
 from argparse import Namespace
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
+from fabricgen.agent.connection import LOST, address, answer_in, tls, unreached
 from fabricgen.cli.console import Refused, tell
 from fabricgen.daemon.api.flags import FLAGS
 from fabricgen.daemon.api.settings import is_loopback
-from fabricgen.diagnostics import CannotRun, quoted
+from fabricgen.diagnostics import CannotRun
 
 OPEN = ("waiting", "staging", "starting", "running")
 PATIENCE = 60.0
@@ -34,19 +34,6 @@ def job_path(id: str) -> str:
     return path_of("/v1/jobs", id)
 
 
-def _context(ca: str | None, cert: str | None, key: str | None) -> ssl.SSLContext:
-    fault = f"{ca} as a certificate authority"
-    try:
-        context = ssl.create_default_context(cafile=ca)
-        if cert:
-            fault = f"{cert} and its key as a client certificate"
-            context.load_cert_chain(cert, key)
-    except OSError as error:
-        raise CannotRun(f"cannot use {fault}: {error.strerror}") from None
-    context.minimum_version = ssl.TLSVersion.TLSv1_3
-    return context
-
-
 class Client:
     def __init__(self, args: Namespace) -> None:
         server, token, self.tenant, ca, cert, key = (
@@ -61,21 +48,15 @@ class Client:
                 raise CannotRun("the token and the tenant must each be one line of ASCII")
             self._headers |= {name: value} if value else {}
         self._server, self._reached = server or f"http://{FLAGS['listen'].default}", False
-        try:
-            url = urlsplit(self._server)
-            if url.scheme not in ("http", "https") or not url.hostname:
-                raise ValueError
-            self._prefix = quote(url.path.rstrip("/"), "/%")
-            if url.scheme == "https":
-                self._connection: http.client.HTTPConnection = http.client.HTTPSConnection(
-                    url.hostname, url.port or 443, timeout=60, context=_context(ca, cert, key)
-                )
-            elif is_loopback(url.hostname):
-                self._connection = http.client.HTTPConnection(url.hostname, url.port or 80, timeout=60)
-            else:
-                raise CannotRun("a token goes over plain HTTP only to loopback; use an https:// address")
-        except (ValueError, http.client.InvalidURL):
-            raise CannotRun(f"{quoted(self._server)} is not an address such as https://HOST:PORT") from None
+        secure, host, port, self._prefix = address(self._server, ("http", "https"))
+        if secure:
+            self._connection: http.client.HTTPConnection = http.client.HTTPSConnection(
+                host, port, timeout=60, context=tls(ca, cert, key)
+            )
+        elif is_loopback(host):
+            self._connection = http.client.HTTPConnection(host, port, timeout=60)
+        else:
+            raise CannotRun("a token goes over plain HTTP only to loopback; use an https:// address")
 
     def close(self) -> None:
         self._connection.close()
@@ -84,11 +65,7 @@ class Client:
         self._connection.request(method, self._prefix + path, body and json.dumps(body), self._headers | headers)
         reply = self._connection.getresponse()
         content, self._reached = reply.read(), True
-        try:
-            answer = json.loads(content)
-        except ValueError:
-            answer = None
-        return reply.status, answer if isinstance(answer, dict) else None, reply.getheader("Retry-After", "")
+        return reply.status, answer_in(content), reply.getheader("Retry-After", "")
 
     def call(self, method: str, path: str, body: Any = None, key: str | None = None) -> dict[str, Any]:
         """Every call is safe to repeat: a submission has its `key`."""
@@ -96,9 +73,9 @@ class Client:
         while True:
             try:
                 status, answer, after = self._once(method, path, body, {"Idempotency-Key": key} if key else {})
-            except (OSError, http.client.HTTPException, UnicodeError) as error:
+            except LOST as error:
                 self.close()
-                why = f"cannot reach {self._server}: {getattr(error, 'strerror', None) or error}"
+                why = unreached(self._server, error)
                 if not self._reached:
                     raise CannotRun(f"{why}; --server or FABRICGEN_SERVER says where the daemon is") from None
                 pause = 1.0

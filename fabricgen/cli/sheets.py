@@ -1,8 +1,7 @@
 """A report's table in the terminal, with its columns of figures set to the right."""
 
 from fabricgen.cli.console import paint, print_table, printable
-from fabricgen.reports.frame import figure_columns
-from fabricgen.reports.tables import Table
+from fabricgen.reports.tables import Table, figure_columns
 
 
 def print_sheet(table: Table) -> None:

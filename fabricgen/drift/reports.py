@@ -25,11 +25,12 @@ _FAULTS = {
     "reset_required": "a GPU needs a reset",
     "slowdown": "the hardware has cut a GPU's clocks",
 }
+_PARTITION_MODES = ("spx", "dpx", "tpx", "qpx", "cpx")
 _LARGEST_BOARD = 8
 
 
 def mismatches(report: Report, pool: Pool, catalog: Catalog) -> list[Mismatch]:
-    """In the GPUs' count, model, memory, driver, firmware, MIG layout and power cap."""
+    """In the GPUs' count, model, memory, driver, firmware, MIG layout, partition mode and power cap."""
     return [one for one in _merged(_compare(report, pool, catalog)) if isinstance(one, Mismatch)]
 
 
@@ -56,7 +57,7 @@ def _compare(report: Report, pool: Pool, catalog: Catalog) -> Verdicts:
         return
     if found != pool.gpus_per_node * parts:
         yield from hardware.count(pool, found)
-        yield from [Unknown("AMD's partitions")] if parts > 1 else []
+        yield from [Unknown("AMD's partitions")] if pool.mode == "sriov" and parts > 1 else []
     if not wanted:
         return
     if len(report.gpus) < found:
@@ -81,6 +82,7 @@ def _of_gpu(gpu: Gpu, report: Report, pool: Pool, wanted: GpuClass, catalog: Cat
     version = next((text for part, text in gpu.firmware.items() if part.lower().startswith(pinned)), None)
     yield from hardware.firmware(pool, report.node, version)
     yield from () if _mixed(pool) else _mig(gpu, pool)
+    yield from _partition(gpu, pool)
     yield from _cap(gpu, pool)
 
 
@@ -97,6 +99,16 @@ def _mig(gpu: Gpu, pool: Pool) -> Verdicts:
         yield hardware.sharing(pool, f"a GPU has {plural(len(mig.instances), 'MIG instance')}")
     else:
         yield Unknown("the MIG profiles")
+
+
+def _partition(gpu: Gpu, pool: Pool) -> Verdicts:
+    """A virtual function shows the mode of its host, which the spec does not give."""
+    if gpu.partition not in _PARTITION_MODES:
+        yield from [Unknown("the partition mode")] if pool.sharing.partition else []
+    elif gpu.partition != (pool.sharing.partition or "spx") and pool.mode != "sriov":
+        yield hardware.sharing(
+            pool, "a GPU is whole" if gpu.partition == "spx" else f"a GPU is partitioned as {gpu.partition}"
+        )
 
 
 def _mixed(pool: Pool) -> dict[str, int]:

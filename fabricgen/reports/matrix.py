@@ -10,6 +10,7 @@ from fabricgen.diagnostics import printable
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.decide import tenant_refusals
 from fabricgen.policy.table import Policy
+from fabricgen.reports import spreadsheet
 from fabricgen.targets.templating import renderer
 
 _render = renderer("reports", {"printable": printable})
@@ -92,11 +93,6 @@ def cells(grid: Grid) -> Iterator[tuple[str, str, Cell]]:
     )
 
 
-def spreadsheet_text(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
-
-
 def as_csv(some: Sequence[Grid]) -> str:
     """One line a cell, so that it can be filtered at any size."""
     stream = io.StringIO()
@@ -108,7 +104,7 @@ def as_csv(some: Sequence[Grid]) -> str:
     writer.writeheader()
     for grid in some:
         for row, column, cell in cells(grid):
-            names = {grid.row_noun: spreadsheet_text(row), grid.column_noun: spreadsheet_text(column)}
+            names = {grid.row_noun: spreadsheet.cell(row), grid.column_noun: spreadsheet.cell(column)}
             verdict = {
                 "allowed": "no" if cell.reasons else "yes",
                 "reasons": " ".join(cell.reasons),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import dist, log10
 
 from fabricgen.diagnostics import Rule, plural, printable
-from fabricgen.reports import tables
+from fabricgen.reports import network_tables
 from fabricgen.reports.curves import Box, Canvas, Curve
 from fabricgen.reports.layout import lay_out
 from fabricgen.reports.network import Data
@@ -51,13 +51,14 @@ def _links(report: Data) -> list[_Link]:
         state = (
             "down" if link["down"] else "over" if used > 1 else "busy" if used > 0.75 else "light" if used else "idle"
         )
-        second = ", ".join(filter(None, [tables.round_trip(link), tables.load(link)]))
+        second = ", ".join(filter(None, [network_tables.round_trip(link), network_tables.load(link)]))
         lines = (
-            tables.gbps(link["bandwidth_gbps"]),
+            network_tables.gbps(link["bandwidth_gbps"]),
             second,
             *(["unencrypted"] if link["encryption"] == "none" else []),
         )
-        details = f"{name}: {link['kind']}, {tables.gbps(link['usable_gbps'])} usable, encryption {link['encryption']}"
+        usable = network_tables.gbps(link["usable_gbps"])
+        details = f"{name}: {link['kind']}, {usable} usable, encryption {link['encryption']}"
         width = min(max(1.3 + 0.9 * log10(link["bandwidth_gbps"]), 1.0), 4.5)
         found.append(_Link(name, link["between"], state, width, link["kind"] == "vpn", lines, details))
     return found
@@ -129,12 +130,12 @@ def page(report: Data) -> str:
         "report.html.j2",
         report=report,
         svg=svg(report),
-        tables=tables.tables(report),
+        tables=network_tables.tables(report),
         failing=failing,
         points=points,
         plural=plural,
         rules=Rule.known,
-        verdict=tables.verdict,
+        verdict=network_tables.verdict,
     )
 
 

@@ -193,3 +193,21 @@ def test_a_ping_that_is_not_allowed_is_a_problem_and_no_loss():
     assert done.returncode == 0, done.stderr
     links, message, *after = json.loads(done.stdout)
     assert (links, after) == ({}, ["icmp", 0, True]) and "ping_group_range" in message
+
+
+def test_a_round_makes_one_handshake_and_outlives_a_closed_connection(tmp_path, monkeypatch):
+    made, connect = [], http.client.HTTPSConnection.connect
+    with secured(tmp_path, source()) as api:
+        client = Client(api.url, *Caller(api, "g1").files, api.authority.file)
+        monkeypatch.setattr(http.client.HTTPSConnection, "connect", lambda own: made.append(own) or connect(own))
+
+        def post():
+            assert client.post("/v1/reports", {"version": 1, "source": "nvml"})["node"] == "g1"
+            return len(made)
+
+        with client.round():
+            assert [post(), post(), post()] == [1, 1, 1]
+            socket.socket.shutdown(made[0].sock, socket.SHUT_RDWR)
+            assert [post(), post()] == [2, 2]
+        assert [post(), post()] == [3, 4]
+        assert not any(one.sock for one in made)

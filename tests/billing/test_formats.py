@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from fabricgen.billing.focus import cell
+from fabricgen.reports.spreadsheet import cell
 from tests.billing.support import bill, changed, focus, sacct
 from tests.support import shared
 

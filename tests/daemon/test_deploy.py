@@ -17,6 +17,7 @@ from fabricgen.targets import daemon
 from fabricgen.targets.daemon import config
 from fabricgen.targets.daemon.kubernetes import CONFIG_MAP_BYTES
 from fabricgen.verify import daemon as verifier
+from fabricgen.verify import systemd
 from fabricgen.verify.kubernetes.server import PROGRAMS, running
 from tests.daemon.process import Daemon, until
 from tests.daemon.support import HARBOUR, write_table
@@ -103,12 +104,12 @@ def test_it_passes_its_probes_over_tls_and_follows_a_volume_that_is_swapped_as_t
 def test_systemd_accepts_the_unit(tmp_path, given):
     need("systemd-analyze")
     write_table(given, tmp_path)
-    result = verifier.unit(tmp_path, verifier.UNIT, verifier.NAME)
+    result = systemd.unit(tmp_path, verifier.UNIT, verifier.NAME)
     assert (result.status, result.detail) == ("passed", "")
     unit = (tmp_path / verifier.UNIT).read_text()
     assert ("NoNewPrivileges=yes" in unit) == ("endpoint" not in given["clusters"]["lab"])
     (tmp_path / verifier.UNIT).write_text(unit.replace("ProtectSystem", "ProtectSistem"))
-    assert verifier.unit(tmp_path, verifier.UNIT, verifier.NAME).status == "failed"
+    assert systemd.unit(tmp_path, verifier.UNIT, verifier.NAME).status == "failed"
 
 
 @pytest.mark.parametrize(("given", "installed"), [("x-1-py3-none-any.whl", "/x-1-py3-none-any.whl"), ("README.md", "")])

@@ -132,3 +132,15 @@ def test_a_database_of_the_first_format_is_migrated_and_keeps_its_rows(tmp_path)
     with closing(Database(tmp_path)) as database, database.read() as tx:
         assert int(tx.get("format")) > 1
         assert (tx.rows("SELECT reason FROM drains"), tx.rows("SELECT * FROM health")) == ([("flood",)], [])
+
+
+def test_of_two_nodes_that_differ_only_in_partition_mode_one_is_kept_off(tmp_path):
+    spec = source() | {"gpu_classes": {"h100": {"model": "mi300x"}}}
+    with secured(tmp_path, spec) as api:
+        for name, mode in (("g1", "spx"), ("g2", "cpx")):
+            gpus = [{"index": n, "vendor": "amd", "model": "AMD Instinct MI300X", "partition": mode} for n in range(8)]
+            assert (
+                Caller(api, name).post("/v1/reports", {"version": 1, "source": "amd-smi", "gpus": gpus}).status == 200
+            )
+        excluded = api.excluded()
+    assert list(excluded) == ["g2"] and "partitioned as cpx" in excluded["g2"]

@@ -168,3 +168,22 @@ def test_links_between_sites(tmp_path, measured, probes, paths):
 
 def test_a_link_that_nobody_probed_is_said(tmp_path):
     assert "wan: the link: no report" in gaps(drift(tmp_path, linked(), report()).json)
+
+
+@pytest.mark.parametrize(
+    ("sharing", "mode", "path"),
+    [
+        ({"partition": "cpx"}, "cpx", None),
+        ({"partition": "cpx"}, "dpx", "main.sharing.partition"),
+        ({"partition": "cpx"}, "spx", "main.sharing.partition"),
+        ({"partition": "cpx"}, None, None),
+        (None, "spx", None),
+        (None, None, None),
+        (None, "cpx", "main.sharing"),
+    ],
+)
+def test_amds_partition_mode_is_compared_where_the_report_has_it(tmp_path, sharing, mode, path):
+    each = {"vendor": "amd", "model": PRODUCTS["mi300x"], "memory_bytes": 192 * 2**30, "partition": mode}
+    result = drift(tmp_path, spec({"main": pool(gpu="mi300x", sharing=sharing)}, "kueue"), report(each=each)).json
+    assert found(result) == ([("FG2608", path)] if path else [])
+    assert ("partition" in gaps(result)) == bool(sharing and not mode)

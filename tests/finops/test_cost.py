@@ -122,6 +122,11 @@ def test_each_view_of_the_csv_adds_up_and_holds_no_formula(tmp_path):
     assert "'=1+1" in {row["name"] for row in rows}
 
 
+def test_nor_does_it_for_a_spreadsheet_that_splits_at_semicolons(tmp_path):
+    out = run(tmp_path, "cost", {"datasets.a;=1+1": LAB["datasets"]["logs"]}, "--format", "csv").out
+    assert "a;'=1+1" in out and ";=" not in out
+
+
 def planned(folder, base, edits, *flags):
     old = edited(LAB, base)
     return run_plan(folder, old, edited(old, edits), *flags)

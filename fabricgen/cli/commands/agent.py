@@ -29,9 +29,10 @@ def run(args: Namespace) -> int:
             report = read()
             print_json(report.to_data()) if args.format == "json" else _print(report)
             if uplink:
-                uplink.send(report)
-                if verdict := uplink.attest(report):
-                    tell(f"fabricgen: {verdict}")
+                with uplink.round():
+                    uplink.send(report)
+                    if verdict := uplink.attest(report):
+                        tell(f"fabricgen: {verdict}")
             return 0
         agent = Agent(read, uplink, lambda text: tell(f"fabricgen: {text}"))
         with ExitStack() as stack:
@@ -86,7 +87,7 @@ def _uplink(args: Namespace) -> Uplink | None:
     if not args.server:
         return None
     client = Client(args.server, args.cert, args.key, args.ca)
-    uplink = Uplink(lambda report: client.post("/v1/reports", report.to_data()))
+    uplink = Uplink(lambda report: client.post("/v1/reports", report.to_data()), round=client.round)
     if not (args.attest_key or args.attest_tpm or args.attest_gpus):
         return uplink
     with needing("agent"):

@@ -11,7 +11,7 @@ from fabricgen.diagnostics import listed, plural
 from fabricgen.finops.items import PARTS
 from fabricgen.finops.money import grouped
 from fabricgen.finops.statement import Data, statement
-from fabricgen.reports.matrix import spreadsheet_text
+from fabricgen.reports import spreadsheet
 from fabricgen.reports.tables import Table
 
 _COLUMNS = ("version", "view", "kind", "name", "part", "site", "amount", "currency", "partial", "missing", "working")
@@ -123,7 +123,7 @@ def _csv(data: Data) -> str:
     writer = csv.DictWriter(stream, _COLUMNS, lineterminator="\n", extrasaction="ignore")
     writer.writeheader()
     for row in _rows(data):
-        texts = {key: spreadsheet_text(value) for key, value in row.items() if isinstance(value, str)}
+        texts = {key: spreadsheet.cell(value) for key, value in row.items() if isinstance(value, str)}
         partial = "yes" if row.get("partial") or row["amount"] is None else "no"
         writer.writerow(texts | {"version": data["version"], "currency": data["currency"], "partial": partial})
     return stream.getvalue()

@@ -9,7 +9,7 @@ from fabricgen.diagnostics import has_errors
 from fabricgen.model.fabric import Fabric
 from fabricgen.network.wan import Wan
 from fabricgen.output.atomic import replace_file
-from fabricgen.reports import pictures, tables
+from fabricgen.reports import network_tables, pictures
 from fabricgen.reports.network import Data, network_report
 
 
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
 
 def _print(report: Data) -> None:
     for name, workload in report["workloads"].items():
-        verdict = paint(tables.verdict(workload), "good" if workload["fits"] else "error")
+        verdict = paint(network_tables.verdict(workload), "good" if workload["fits"] else "error")
         print(f"{paint(printable(name), 'bold')} ({workload['kind']}) {verdict}: {printable(workload['summary'])}")
         parts = [(exchange["purpose"], exchange["working"]) for exchange in workload["exchanges"]]
         priced = [
@@ -52,7 +52,7 @@ def _print(report: Data) -> None:
             [("" if at else title, line) for title, lines in parts for at, line in enumerate(lines)], indent="  "
         )
         print()
-    for table in tables.tables(report):
+    for table in network_tables.tables(report):
         print(paint(table.title, "bold"))
         print_table(table.rows, [title.upper() for title in table.header] if table.rows else (), indent="  ")
         print("".join(f"  {printable(note)}\n" for note in table.notes))

@@ -52,9 +52,10 @@ def unfit(table: Table, pool: Pool, report: Report) -> str | None:
 def _unlike(table: Table, pool: Pool, report: Report) -> str | None:
     """Like nodes say the same of their GPUs, report after report, so each way of saying it is compared once."""
     gpus = tuple(
-        (gpu.index, gpu.vendor, gpu.lost, gpu.model, gpu.memory_bytes, gpu.mig.enabled, gpu.mig.pending, profiles)
+        (gpu.index, gpu.vendor, gpu.lost, gpu.model, gpu.memory_bytes, gpu.partition, mig)
         for gpu in report.gpus
         for profiles in [None if gpu.mig.instances is None else tuple(one.profile for one in gpu.mig.instances)]
+        for mig in [(gpu.mig.enabled, gpu.mig.pending, profiles)]
     )
     key = (table.digest, pool.id, report.attached, bool(report.problems), gpus)
     if (found := _compared.get(key)) is None:
