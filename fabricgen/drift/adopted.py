@@ -14,7 +14,6 @@ from fabricgen.importers.slurm.shares import Tree
 from fabricgen.importers.tenants import Claim
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.spec.models.tenants import Project, Quota, Tenant
-from fabricgen.targets.nodes import layout, node_labels
 
 _HELP = "change it back in the cluster, or bring it into the spec with `fabricgen import --into`"
 
@@ -27,7 +26,7 @@ def compare(fabric: Fabric, cluster: Cluster, seen: Seen, homes: Mapping[str, Po
         out.not_compared.append(Remark(cluster.name, cluster.path, f"quotas: {lack}"))
         return
     claims = _claims(cluster, seen, homes)
-    tenants._fit(claims, cluster.pools.values(), [])
+    tenants.fit(claims, cluster.pools.values(), [])
     comparison = _Comparison(fabric, cluster, whole=bool(seen.dump or seen.whole & {"ClusterQueue", "Queue"}))
     out.found += comparison.of_tenants(claims)
     out.compared.append(Remark(cluster.name, cluster.path, f"quotas: its own, as {plural(len(claims), 'tenant')}"))
@@ -54,10 +53,7 @@ def _claims(cluster: Cluster, seen: Seen, homes: Mapping[str, Pool]) -> list[Cla
     offers = {}
     for name, pool in cluster.pools.items():
         nodes = [seen.kubernetes_nodes[host] for host, home in homes.items() if home is pool]
-        devices = {kind: each * pool.gpus for kind, each in layout(pool).items()}
-        if len(own := {kind for node in nodes for kind, count in node.capacity.items() if count}) == len(devices) == 1:
-            devices = {own.pop(): sum(devices.values())}
-        offers[name] = queues.Offer(selectors.common(nodes) if nodes else node_labels(pool), devices)
+        offers[name] = queues.Offer.of(pool, nodes, selectors.common(nodes) if nodes else None)
     live = queues.Cluster(sorted(seen.objects.values(), key=lambda one: one.name), offers, [])
     return (volcano.claims if cluster.scheduler == "volcano" else kueue.claims)(live)[0]
 

@@ -96,7 +96,8 @@ def _cut_to(room: int, quotas: Sequence[Quota]) -> bool:
     return over
 
 
-def _fit(claims: Sequence[Claim], pools: Iterable[Pool], found: list[Diagnostic]) -> None:
+def fit(claims: Sequence[Claim], pools: Iterable[Pool], found: list[Diagnostic]) -> None:
+    """Cuts the guarantees that their pool, or their tenant, cannot keep."""
     for pool in pools:
         holders = [claim for claim in claims if pool.name in claim.quotas]
         promised = sum(claim.quotas[pool.name].guaranteed for claim in holders)
@@ -122,7 +123,7 @@ def patch(adoption: Adoption, claims: Sequence[Claim], kind: Identity, pools: Ma
     owners = {name.lower(): tenant.name for tenant in known.values() for name in getattr(tenant, kind)}
     spelt = {name.lower(): name for name in known}
     taken = {name.lower() for claim in claims for name in claim.identities}
-    _fit(claims, pools.values(), adoption.found)
+    fit(claims, pools.values(), adoption.found)
     tenants: dict[str, Patch] = Block()
     for claim in claims:
         owner = next((owners[name] for name in claim.identities if name in owners), None)

@@ -17,7 +17,6 @@ from fabricgen.importers.rules import ASSUMED, BAD_CLUSTER, LEFT_BEHIND
 from fabricgen.importers.writer import Remark
 from fabricgen.model.fabric import Pool
 from fabricgen.targets.kubernetes.volcano import GROUP_LABEL
-from fabricgen.targets.nodes import layout, node_labels
 
 _READ = {
     "Node",
@@ -114,16 +113,8 @@ def _without_refused(adoption: Adoption, patch: Patch, first: Thing) -> Draft:
 
 
 def _offers(known: Mapping[str, Pool], grouped: Sequence[pools.Pool]) -> dict[str, queues.Offer]:
-    """Each pool's devices go by the names that its nodes use, or without nodes by the usual ones."""
-    seen, offers = {pool.name: pool for pool in grouped}, {}
-    for name, pool in known.items():
-        devices = {kind: each * pool.gpus_per_node * pool.nodes for kind, each in layout(pool).items()}
-        own = (
-            {kind for node in seen[name].nodes for kind, count in node.capacity.items() if count}
-            if name in seen
-            else set()
-        )
-        if len(own) == len(devices) == 1:
-            devices = {own.pop(): sum(devices.values())}
-        offers[name] = queues.Offer(seen[name].labels if name in seen else node_labels(pool), devices)
-    return offers
+    seen = {pool.name: pool for pool in grouped}
+    return {
+        name: queues.Offer.of(pool, seen[name].nodes, seen[name].labels) if name in seen else queues.Offer.of(pool)
+        for name, pool in known.items()
+    }

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fabricgen.diagnostics import Diagnostic, listed, quoted
+from fabricgen.importers.kubernetes.nodes import Node
 from fabricgen.importers.kubernetes.objects import Thing
 from fabricgen.importers.kubernetes.selectors import Labels
 from fabricgen.importers.rules import ASSUMED, LEFT_BEHIND
 from fabricgen.importers.tenants import Claim
+from fabricgen.model.fabric import Pool
 from fabricgen.targets.kubernetes.check_names import is_system
 from fabricgen.targets.kubernetes.objects import TENANT_LABEL
+from fabricgen.targets.nodes import layout, node_labels
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,15 @@ class Offer:
     """Those of all its nodes."""
     devices: Mapping[str, int]
     """By resource name. Only those that its quotas count."""
+
+    @classmethod
+    def of(cls, pool: Pool, nodes: Sequence[Node] = (), labels: Labels | None = None) -> "Offer":
+        """The devices go by the name that the nodes use, or without nodes by the usual ones."""
+        devices = {kind: each * pool.gpus for kind, each in layout(pool).items()}
+        own = {kind for node in nodes for kind, count in node.capacity.items() if count}
+        if len(own) == len(devices) == 1:
+            devices = {own.pop(): sum(devices.values())}
+        return cls(node_labels(pool) if labels is None else labels, devices)
 
 
 @dataclass
