@@ -5,17 +5,20 @@ import json
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from fabricgen.diagnostics import CannotRun, Span
 from fabricgen.importers.rules import BAD_OUTPUT
+from fabricgen.spec.source import uncoloured
 from fabricgen.spec.tree import Unreadable, parse
 
 STDIN = "<stdin>"
 
 _LARGEST = 2**30
+_AT_ONCE = 2**20
 _SPACE = re.compile(r"\s*")
 
 Data = Mapping[str, Any]
@@ -28,7 +31,7 @@ class Saved:
 
     @property
     def is_json(self) -> bool:
-        return re.match(r'\s*(\[\s*)?(\{\s*("|\}|$)|\]\s*$)', self.text) is not None
+        return re.match(r'\s*+(\[\s*+)?(\{\s*+("|\}|$)|\]\s*+$)', self.text) is not None
 
     def span(self, offset: int = 0, width: int = 1) -> Span:
         start = self.text.rfind("\n", 0, offset) + 1
@@ -42,19 +45,32 @@ def refusal(span: Span, message: str, help: str) -> Unreadable:
 def load(path: Path) -> Saved:
     """`-` is standard input. Raises `CannotRun` if it cannot be opened, and `Unreadable` if it is not text."""
     name = STDIN if str(path) == "-" else str(path)
+    if name == STDIN and sys.stdin is None:
+        raise CannotRun("standard input is closed")
     try:
-        if name == STDIN:
-            raw = sys.stdin.buffer.read(_LARGEST + 1)
-        else:
-            with path.open("rb") as stream:
-                raw = stream.read(_LARGEST + 1)
+        with nullcontext(sys.stdin.buffer) if name == STDIN else path.open("rb") as stream:
+            text = _text(stream) if name == STDIN or path.stat().st_size <= _LARGEST else None
     except OSError as error:
         raise CannotRun(f"cannot read {name}: {error.strerror}") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
-    if len(raw) > _LARGEST or "\0" in text:
+    if text is None:
         raise refusal(Span(name, 1, 1), "this is not a text file of at most 1 GiB", "save the tool's output as it is")
-    return Saved(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    saved = Saved(name, uncoloured(text.replace("\r\n", "\n").replace("\r", "\n")))
+    if saved.text.lstrip().startswith("```"):
+        raise refusal(saved.span(), "a Markdown code fence", "remove the lines of backticks around the text")
+    return saved
+
+
+def _text(stream: IO[bytes]) -> str | None:
+    """None as soon as it proves too long, or no text."""
+    raw, parts, size = stream.read(_AT_ONCE), [], 0
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    decoder = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")("replace")
+    while raw:
+        parts.append(decoder.decode(raw))
+        if (size := size + len(raw)) > _LARGEST or "\0" in parts[-1]:
+            return None
+        raw = stream.read(_AT_ONCE)
+    return "".join([*parts, decoder.decode(b"", final=True)])
 
 
 def documents(saved: Saved) -> list[Any]:
@@ -78,11 +94,16 @@ def documents(saved: Saved) -> list[Any]:
 
 
 def _json_values(text: str) -> list[Any]:
-    values, end, decoder = [], 0, json.JSONDecoder()
+    values, end, decoder = [], 0, json.JSONDecoder(parse_float=_fraction)
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         value, end = decoder.raw_decode(text, space.end())
         values.append(value)
     return values
+
+
+def _fraction(text: str) -> float:
+    """A script that passed the JSON on may have written 64 as 64.0."""
+    return int(value) if (value := float(text)).is_integer() and abs(value) < 2**53 else value
 
 
 def at(data: Any, *path: str) -> Any:

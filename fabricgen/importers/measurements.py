@@ -20,15 +20,17 @@ UNREADABLE = Rule(
     "iperf3 TCP test; and the summary that ping prints last.",
 )
 
-_NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?"
+_NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,18})?(?:e[+-]?[0-9]{1,2})?"
 # A launcher may put a tag such as `0: ` or `[1,0]<stdout>:` before each line.
 _RANK = re.compile(r"#\s+Rank\s+(\d+)\s.*?\bon\s+(\S+)\s+device")
 _ROW = re.compile(
     rf"(?<![\w.])(\d{{1,18}})\s+\d+\s+[a-z]\w+\s+(?:([a-z]+)\s+)?(?:-?\d+\s+)?({_NUMBER})\s+({_NUMBER})\s+({_NUMBER})\s+(N/A|{_NUMBER})\s+{_NUMBER}\s+{_NUMBER}\s+{_NUMBER}\s"
 )
 _IPERF = re.compile(rf"\[\s*(SUM|\d+)\](?:\[(\w\w)-\w\])?.*?\s({_NUMBER}) ([KMGT]?)(bits|Bytes)/sec.*receiver")
-_PING_TIME = re.compile(rf"min/avg/max\S* = {_NUMBER}/({_NUMBER})/|Average = ({_NUMBER}) ?ms")
-_PING_COUNT = re.compile(r"(\d+) packets transmitted, (\d+)(?: packets)? received|Sent = (\d+), Received = (\d+)")
+_PING_TIME = re.compile(rf"min/avg/max\S{{0,20}} = {_NUMBER}/({_NUMBER})/|Average = ({_NUMBER}) ?ms")
+_PING_COUNT = re.compile(
+    r"(?<!\d)(\d{1,18}) packets transmitted, (\d{1,18})(?: packets)? received|Sent = (\d{1,18}), Received = (\d{1,18})"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def _refuse(path: Path, message: str, help: str, line: int = 1, text: str = "") 
 
 def read(path: Path, op: Op | None = None) -> Reading:
     """Raises `Unreadable`. `op` names the collective of a file that does not."""
-    text = read_text(path)
+    text = read_text(path, printed=True).replace("\xa0", " ")
     lines = [line[:1000] for line in text.split("\n")]
     if text.lstrip().startswith("{"):
         return _iperf_json(path, text)
@@ -55,7 +57,7 @@ def read(path: Path, op: Op | None = None) -> Reading:
         return _iperf_text(path, text, summaries)
     if counts := _PING_COUNT.findall(text):
         sent, received = (int(count) for count in counts[-1] if count)
-        if not (times := _PING_TIME.findall(text)) or not received:
+        if not (times := _PING_TIME.findall(text)) or not received or not sent:
             raise _refuse(path, "ping got no answer", "measure a link that is up")
         # Windows prints whole milliseconds, and 0 for less than one.
         rtt = (float("".join(times[-1])) or 0.5) / 1000

@@ -4,16 +4,14 @@ Keys that start with `x-` are left out, as in a spec. No verdict turns on one: a
 """
 
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fabricgen.diagnostics import CannotRun, Diagnostic, Rule, Span, SpecPath, dotted, quoted
-from fabricgen.spec.source import Source, read_text
+from fabricgen.spec.limits import MAX_BYTES
+from fabricgen.spec.source import Source, decoded, read_text
 from fabricgen.spec.tree import Blank, Event, Map, Quoted, Seq, Unreadable, parse, span_of
 
 MALFORMED = Rule(
@@ -83,14 +81,9 @@ def read(path: Path) -> tuple[list[Document], list[Diagnostic]]:
 
 
 def _standard_input() -> str:
-    with tempfile.NamedTemporaryFile(prefix="fabricgen-") as copy:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
-        copy.flush()
-        try:
-            return read_text(Path(copy.name))
-        except Unreadable as error:
-            span = error.diagnostic.span
-            raise Unreadable(replace(error.diagnostic, span=span and replace(span, file=_STDIN))) from None
+    if sys.stdin is None:
+        raise CannotRun("standard input is closed")
+    return decoded(Path(_STDIN), sys.stdin.buffer.read(MAX_BYTES + 1))
 
 
 def _entries(nodes: Seq) -> Iterator[tuple[Any, Event]]:

@@ -21,19 +21,28 @@ NOT_TEXT = Rule(
 
 _BREAK = re.compile("[\n\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _INNER_SECTIONS = re.compile(r"catalog\.(gpus|(regions|instances)(\.\w+)?)|measured\.\w+")
 
 
-def read_text(path: Path) -> str:
-    """A file's text with `\\n` line ends. Raises `CannotRun` if it cannot be opened, `Unreadable` if it is not text."""
+def uncoloured(text: str) -> str:
+    """What a tool printed, less the codes that coloured it on a terminal."""
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def read_text(path: Path, printed: bool = False) -> str:
+    """A file's text with `\\n` line ends; `uncoloured`, if a tool `printed` it.
+
+    Raises `CannotRun` if it cannot be opened, `Unreadable` if it is not text.
+    """
     try:
         with path.open("rb") as stream:
-            return _decoded(path, stream.read(MAX_BYTES + 1))
+            return decoded(path, stream.read(MAX_BYTES + 1), printed)
     except OSError as error:
         raise CannotRun(f"cannot read {path}: {error.strerror}") from None
 
 
-def _decoded(path: Path, raw: bytes) -> str:
+def decoded(path: Path, raw: bytes, printed: bool = False) -> str:
     if len(raw) > MAX_BYTES:
         raise Unreadable(
             TOO_LARGE.at((), f"the file is over {MAX_BYTES >> 20} MiB", "split it up", span=Span(str(path), 1, 1))
@@ -44,6 +53,7 @@ def _decoded(path: Path, raw: bytes) -> str:
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(encoding, "replace")
         raise _not_text(path, before, f"byte 0x{error.object[error.start]:02x} is not valid text") from None
+    text = uncoloured(text) if printed else text
     if control := _CONTROL.search(text):
         raise _not_text(path, text[: control.start()], f"found the control character U+{ord(control[0]):04X}")
     return text
@@ -109,7 +119,7 @@ class Source:
 
     def _documents(self, file: Path, given: str | bytes | None = None) -> Seq:
         try:
-            text = read_text(file) if given is None else _decoded(file, given) if isinstance(given, bytes) else given
+            text = read_text(file) if given is None else decoded(file, given) if isinstance(given, bytes) else given
             self._texts[str(file)] = text
             documents, found = parse(text, str(file))
         except Unreadable as error:

@@ -10,7 +10,8 @@ from fabricgen.diagnostics import CannotRun, Diagnostic, quoted
 from fabricgen.plan import bases, gates, sections
 from fabricgen.plan.review import NoPlan, Review
 from fabricgen.reports.comment import Section, finding_items, markdown
-from fabricgen.spec.source import Source
+from fabricgen.spec.source import Source, read_text
+from fabricgen.spec.tree import Unreadable
 
 _TITLE = "fabricgen plan"
 _STYLES = {"+": "good", "-": "error", "!": "warning"}
@@ -27,10 +28,10 @@ def _base(args: Namespace) -> bases.Base:
 
 def _approvals(args: Namespace) -> list[str]:
     try:
-        lines = args.approvals.read_text("utf-8", "replace").splitlines() if args.approvals else []
-    except OSError as error:
-        raise CannotRun(f"cannot read {args.approvals}: {error.strerror}") from None
-    return [*args.approve, *(line.strip() for line in lines if line.strip() and not line.startswith("#"))]
+        lines = read_text(args.approvals).split("\n") if args.approvals else []
+    except Unreadable as error:
+        raise CannotRun(f"cannot read {args.approvals}: {error.diagnostic.message}") from None
+    return [*args.approve, *(line for line in map(str.strip, lines) if line and not line.startswith("#"))]
 
 
 def _print(some: Sequence[Section], last: str) -> None:

@@ -8,8 +8,10 @@ from fabricgen.diagnostics import Span, quoted
 from fabricgen.importers.documents import Saved, refusal, whole
 from fabricgen.targets.slurm import gres
 
-_LINE = re.compile(r"""(?i)\s*(cluster|parent|account|user|qos)\s+-\s+(?:'([^']*)'|"([^"]*)"|([^:'"]+))(?::(.*))?""")
-_OPTION = re.compile(r"""([A-Za-z]+)[+-]?=(?:'(.*?)'|"(.*?)"|(.*?))\s*(?::(?=[A-Za-z]+[+-]?=)|:?$)""")
+_LINE = re.compile(r"""(?i)\s*(cluster|parent|account|user|qos)\s+-\s++(?:'([^']*)'|"([^"]*)"|([^:'"]+))(?::(.*))?""")
+_END = r"\s*+(?::(?=[A-Za-z]++[+-]?=)|:?$)"
+_OPTION = re.compile(rf"""([A-Za-z]+)[+-]?=(?:'(.*?)'|"(.*?)"|(.*?)(?<!\s)){_END}""")
+_LONGEST_LINE = 2**14
 _SPELLINGS = {"share": "fairshare", "shares": "fairshare", "qoslevel": "qos", "maxtrespa": "maxtresperaccount"}
 _SPELLINGS["descr"] = "description"
 _AS_PARENT = ("parent", str(2**31 - 1))
@@ -55,7 +57,7 @@ class Dump:
 
 
 def is_dump(saved: Saved) -> bool:
-    return re.search(r"(?im)^\s*(cluster|parent|account|qos)\s+-\s", saved.text) is not None
+    return re.search(r"(?im)^[^\S\n]*(cluster|parent|account|qos)\s+-\s", saved.text) is not None
 
 
 def read(saved: Saved) -> Dump:
@@ -65,6 +67,8 @@ def read(saved: Saved) -> Dump:
         if not text.strip() or text.lstrip().startswith("#"):
             continue
         span = Span(saved.name, number, 1, len(text))
+        if len(text) > _LONGEST_LINE:
+            raise refusal(span, f"this line has over {_LONGEST_LINE:,} characters", _HOW)
         if not (match := _LINE.fullmatch(text.rstrip())) or not (name := "".join(filter(None, match.groups()[1:4]))):
             raise refusal(span, "expected a line such as `Account - 'name':Fairshare=1`", _HOW)
         kind, name, options = match[1].lower(), name.strip().lower(), _options(match[5] or "", span)

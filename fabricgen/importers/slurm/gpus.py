@@ -83,7 +83,7 @@ def _left_behind(conf: list[Line], found: Findings) -> None:
 
 def _files(line: Line) -> list[str]:
     setting = line.get("file") or line.get("files")
-    items = re.findall(r"(?:[^,\[]|\[[^\]]*\])+", setting.value) if setting else []
+    items = re.findall(r"(?:[^,\[]|\[[^\[\]]*\])++", setting.value) if setting else []
     return [file for item in items for file in gres.device_files(item)]
 
 

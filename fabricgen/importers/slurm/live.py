@@ -1,7 +1,7 @@
 """Nodes and partitions as a running slurmctld shows them: `scontrol show`, and the JSON of `sinfo` and `scontrol`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ _NOTHING = ("(null)", "N/A", "n/a", "None", "none")
 _OUT = {"DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL", "FAILING", "ERROR", "FUTURE", "INVAL", "INVALID_REG"}
 _OUT |= {"NOT_RESPONDING", "MAINT", "MAINTENANCE"}
 _MARKS = {"*": "NOT_RESPONDING", "~": "POWERED_DOWN", "#": "POWERING_UP", "%": "POWERING_DOWN", "$": "MAINTENANCE"}
+_MOST_LISTED = 500_000
 _HOW = "save `scontrol show nodes`, `scontrol show nodes --json` or `sinfo --json` as it is"
 
 
@@ -73,18 +74,20 @@ def is_shown(saved: Saved) -> bool:
 def read(saved: Saved) -> list[Node]:
     """Each node once, whichever of the formats the text is in. Raises `Unreadable`."""
     if saved.is_json:
-        nodes = [node for document in documents(saved) for node in _from_json(document, saved)]
-    elif is_shown(saved) or saved.text.strip() == "No nodes in the system":
-        nodes = [_from_text(record) for record in records(saved, "NodeName")]
-    else:
-        raise refusal(saved.span(), "this is not a list of Slurm's nodes", _HOW)
-    return distinct(nodes)
+        lines = _name_lines(saved)
+        return distinct(node for document in documents(saved) for node in _from_json(document, saved, lines))
+    if is_shown(saved) or saved.text.strip() == "No nodes in the system":
+        return distinct(map(_from_text, records(saved, "NodeName")))
+    raise refusal(saved.span(), "this is not a list of Slurm's nodes", _HOW)
 
 
-def distinct(nodes: list[Node]) -> list[Node]:
+def distinct(nodes: Iterable[Node]) -> list[Node]:
     """`sinfo` lists a node once for each of its partitions."""
     merged: dict[str, Node] = {}
-    for node in nodes:
+    for count, node in enumerate(nodes):
+        if len(merged) > hostlist.MAX_HOSTS or count > _MOST_LISTED:
+            message = f"this lists over {hostlist.MAX_HOSTS:,} nodes, or over {_MOST_LISTED:,} with repeats"
+            raise refusal(node.span, message, _HOW)
         if before := merged.get(node.name):
             partitions = tuple(sorted({*before.partitions, *node.partitions}))
             node = replace(node if before.least and not node.least else before, partitions=partitions)
@@ -166,7 +169,7 @@ def _number(data: Any, *path: str) -> int | None:
     return whole(text_at(value))
 
 
-def _from_json(document: Any, saved: Saved) -> Iterator[Node]:
+def _from_json(document: Any, saved: Saved, lines: Mapping[str, int]) -> Iterator[Node]:
     for error in list_at(document, "errors"):
         said = text_at(error, "description") or text_at(error, "error") or text_at(error)
         raise refusal(saved.span(), f"Slurm reported an error in place of its nodes: {quoted(said)}", _HOW)
@@ -174,7 +177,6 @@ def _from_json(document: Any, saved: Saved) -> Iterator[Node]:
         for row in document["sinfo"]:
             yield from _from_row(row, saved.span())
     elif isinstance(at(document, "nodes"), list):
-        lines = _name_lines(saved)
         for entry in document["nodes"]:
             if not (name := text_at(entry, "name")):
                 raise refusal(saved.span(), "a node has no `name`", _HOW)

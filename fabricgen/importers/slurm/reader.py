@@ -3,21 +3,26 @@
 import glob
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fabricgen.diagnostics import Diagnostic, Rule, Span, quoted
-from fabricgen.importers.documents import Saved, load
-from fabricgen.importers.rules import BAD_INCLUDE, LEFT_BEHIND, UNREADABLE
+from fabricgen.importers.documents import Saved, load, refusal
+from fabricgen.importers.rules import BAD_CLUSTER, BAD_INCLUDE, LEFT_BEHIND, UNREADABLE
 from fabricgen.spec import hostlist
+from fabricgen.spec.limits import MAX_NODES
 from fabricgen.spec.tree import Unreadable
 from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm import syntax
 
-_INCLUDE = re.compile(r'(?i)\s*include\s+"?([^\s"=][^\s"]*)"?\s*')
+_INCLUDE = re.compile(r'(?i)\s*include\s+"?([^\s"=][^\s"]*+)"?\s*')
 _SECRET = re.compile(r"(?i)pass|secret|token|://[^/\s]*@")
 _DEEPEST = 32
+_LONGEST_LINE = 2**20
+_MOST_LINES = 5_000_000
+_MOST_ERRORS = 1_000
 OTHER_FORMATS = {"gres.conf", "topology.conf", "cgroup.conf", "slurmdbd.conf", "plugstack.conf"}
 
 
@@ -38,12 +43,32 @@ Line = dict[str, Setting]
 class Findings(list[Diagnostic]):
     """What there is to report, and the readers of values that add to it."""
 
+    _named = _errors = 0
+
+    def append(self, found: Diagnostic) -> None:
+        """Raises `Unreadable` with the first error, once there are too many for this to be a file of Slurm's."""
+        super().append(found)
+        self._errors += found.severity == "error"
+        if self._errors > _MOST_ERRORS:
+            first = next(one for one in self if one.severity == "error")
+            self.clear()
+            raise Unreadable(replace(first, message=f"{first.message}; over {_MOST_ERRORS:,} more mistakes follow"))
+
+    def tally(self, hosts: int, setting: Setting) -> None:
+        """Raises `Unreadable` once the lists of all lines together are too long."""
+        self._named += hosts
+        if self._named > MAX_NODES:
+            message = f"with this, the host lists name over {MAX_NODES:,} hosts in all"
+            raise Unreadable(setting.says(BAD_CLUSTER, message, "look for a digit too many"))
+
     def hosts(self, setting: Setting) -> list[str]:
         try:
-            return hostlist.as_written(setting.value) if setting.value.strip(", ") else []
+            names = hostlist.as_written(setting.value) if setting.value.strip(", ") else []
         except Invalid as error:
             self.append(setting.says(UNREADABLE, error.message, error.help))
             return []
+        self.tally(len(names), setting)
+        return names
 
     def number(self, setting: Setting | None) -> int | None:
         """None for 0 too, which Slurm replaces with its default."""
@@ -57,10 +82,19 @@ class Findings(list[Diagnostic]):
 
 def text_of(path: Path, found: Findings) -> Saved:
     try:
-        return load(path)
+        return _within_limits(load(path))
     except Unreadable as error:
         found.append(replace(error.diagnostic, rule=UNREADABLE))
         return Saved(str(path), "")
+
+
+def _within_limits(saved: Saved) -> Saved:
+    if not saved.is_json:
+        if saved.text.count("\n") > _MOST_LINES:
+            raise refusal(saved.span(), f"the file has over {_MOST_LINES:,} lines", "is it the right file?")
+        if long := re.search(f"(?m)^.{{{_LONGEST_LINE + 1}}}", saved.text):
+            raise refusal(saved.span(long.start()), "this line is longer than 1 MiB", "is it the right file?")
+    return saved
 
 
 class Reader:
@@ -139,6 +173,8 @@ def _joined(text: str, file: str) -> Iterator[tuple[str, list[tuple[int, Span]]]
     """Each line with those that continue it, and the offset at which each part starts."""
     whole, starts = "", list[tuple[int, Span]]()
     for number, raw in enumerate([*re.split("\r\n|\r|\n", text), ""], start=1):
+        if not starts and raw.lstrip()[:1] in ("", "#"):
+            continue
         part = syntax.uncommented(raw).rstrip()
         starts.append((len(whole), Span(file, number, 1, text=part.replace("\t", " "))))
         if (len(part) - len(part.rstrip("\\"))) % 2:
@@ -151,5 +187,5 @@ def _joined(text: str, file: str) -> Iterator[tuple[str, list[tuple[int, Span]]]
 
 
 def _span(starts: list[tuple[int, Span]], start: int, end: int) -> Span:
-    offset, span = next(one for one in reversed(starts) if one[0] <= start)
+    offset, span = starts[bisect_right(starts, start, key=lambda one: one[0]) - 1]
     return replace(span, column=start - offset + 1, width=end - start)

@@ -7,6 +7,7 @@ from fabricgen.diagnostics import Related, quoted
 from fabricgen.importers.rules import BAD_CLUSTER, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
 from fabricgen.spec.hostlist import MAX_HOSTS, compress
+from fabricgen.spec.tree import Unreadable
 from fabricgen.targets.slurm.overrides import PER_HOST
 
 _OPENERS = ("nodename", "partitionname", "nodeset", "downnodes", "frontendname")
@@ -74,8 +75,8 @@ def _add_nodes(site: Site, line: Line, found: Findings) -> None:
     opener = line["nodename"]
     hosts = found.hosts(opener)
     if len(site.nodes) + len(hosts) > MAX_HOSTS:
-        found.append(opener.says(BAD_CLUSTER, f"this makes over {MAX_HOSTS:,} nodes", "look for a digit too many"))
-        return
+        message = f"this makes over {MAX_HOSTS:,} nodes"
+        raise Unreadable(opener.says(BAD_CLUSTER, message, "look for a digit too many"))
     if again := [host for host in hosts if host in site.nodes]:
         _twice(opener, quoted(compress(again)), site.nodes[again[0]]["nodename"], found)
     site.nodes |= dict.fromkeys(hosts, line)
@@ -91,7 +92,9 @@ def _add_nodes(site: Site, line: Line, found: Findings) -> None:
 
 def _members(site: Site, nodes: Setting, sets: dict[str, Line], found: Findings) -> set[str]:
     hosts: set[str] = set()
-    for name in found.hosts(nodes):
+    for name in dict.fromkeys(found.hosts(nodes)):
+        if name.upper() == "ALL" or name in sets:
+            found.tally(len(site.nodes), nodes)
         if name.upper() == "ALL":
             hosts.update(site.nodes)
         elif name in sets:
@@ -101,7 +104,7 @@ def _members(site: Site, nodes: Setting, sets: dict[str, Line], found: Findings)
             hosts.update(site.nodes if "ALL" in map(str.upper, listed) else listed)
         else:
             hosts.add(name)
-    if strangers := hosts - site.nodes.keys():
+    if strangers := {host for host in hosts if host not in site.nodes}:
         message = f"a partition names {quoted(compress(strangers))}, which no `NodeName` defines"
         found.append(nodes.says(STRANGERS, message, "they are left out"))
     return hosts - strangers

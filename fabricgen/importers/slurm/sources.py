@@ -14,6 +14,7 @@ from fabricgen.importers.slurm import accounts, live
 from fabricgen.importers.slurm.reader import OTHER_FORMATS, Findings, Line, Reader, Setting, text_of
 from fabricgen.importers.slurm.site import Site, interpret
 from fabricgen.spec.hostlist import compress
+from fabricgen.spec.tree import Unreadable
 from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm import gres, syntax, vocabulary
 
@@ -33,6 +34,8 @@ class Sources:
 
 
 def _kind(saved: Saved) -> str:
+    if not saved.text.strip() and Path(saved.name).name not in OTHER_FORMATS:
+        raise refusal(saved.span(), "the file is empty", "the command that wrote it may have failed; save it again")
     if re.search("(?m)^apiVersion:", saved.text):
         raise refusal(saved.span(), "this is kubectl's output", "use `fabricgen import kubernetes`")
     if saved.is_json or live.is_shown(saved):
@@ -41,10 +44,10 @@ def _kind(saved: Saved) -> str:
         return "dump" if accounts.is_dump(saved) else "qos"
     if re.match(r"\s*(PARTITION|NODELIST)\s+[A-Z]+\s", saved.text):
         raise refusal(saved.span(), "this is sinfo's table, which has no GPUs", "save `scontrol show nodes`")
-    if not re.search(r"(?im)^\s*(clustername|partitionname)\s*=", saved.text):
-        if re.search(r"(?im)^\s*(switch|block)name\s*=", saved.text):
+    if not re.search(r"(?im)^[^\S\n]*(clustername|partitionname)\s*=", saved.text):
+        if re.search(r"(?im)^[^\S\n]*(switch|block)name\s*=", saved.text):
             return "topology.conf"
-        if re.search(r"(?im)^(?:[^#\n]*\s)?(name|autodetect)\s*=", saved.text):
+        if re.search(r"(?im)^(?:[^#\n]*[^\S\n])?(name|autodetect)\s*=", saved.text):
             return "gres.conf"
     return "other" if Path(saved.name).name in OTHER_FORMATS else "conf"
 
@@ -52,6 +55,8 @@ def _kind(saved: Saved) -> str:
 def read(paths: Sequence[Path], found: Findings) -> Sources:
     """Raises `Unreadable`."""
     files = [text_of(path / "slurm.conf" if path.is_dir() else path, found) for path in dict.fromkeys(paths)]
+    if found:
+        raise Unreadable(found.pop(0))
     kinds: dict[str, list[Saved]] = defaultdict(list)
     for saved in sorted(files, key=lambda one: Path(one.name).name != "slurm.conf"):
         kinds[_kind(saved)].append(saved)
