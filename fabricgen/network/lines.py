@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Literal
 
+from fabricgen.model.clouds import facts_of
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link
 from fabricgen.network import distance
@@ -20,9 +21,6 @@ _TUNNEL = {
     "ipsec": 65,  # IPv4 20, UDP 8, ESP 8, nonce 8, padding and trailer 5, check value 16
     "wireguard": 60,  # IPv4 20, UDP 8, header 16, check value 16
 }
-
-# One tunnel of each cloud's managed IPsec VPN, in one direction. docs/network-model.md gives the sources.
-_TUNNEL_LIMITS = {"aws": 1.25e9, "gcp": 1.5e9, "azure": 1.25e9}
 
 
 @dataclass(frozen=True)
@@ -78,8 +76,8 @@ def line_of(fabric: Fabric, link: Link, measured: MeasuredLink | None = None) ->
     outer = link.mtu or (9000 if link.kind in ("dark-fiber", "wavelength") else 1500)
     mtu = outer - _TUNNEL.get(link.encryption, 0)
     wire = outer + _ETHERNET + (_MACSEC if link.encryption == "macsec" else 0)
-    clouds = [_TUNNEL_LIMITS[site.provider] for site in (one, other) if site.in_cloud and link.encryption == "ipsec"]
-    limit = link.tunnel_limit or min(clouds, default=None)
+    vpns = [facts_of(site.provider).vpn for site in (one, other) if site.in_cloud and link.encryption == "ipsec"]
+    limit = link.tunnel_limit or min((vpn.tunnel_limit for vpn in vpns), default=None)
     loss = measured.loss if measured and measured.loss is not None else link.loss or 0.0
     throughput = measured.throughput if measured else None
     return Line(link, rtt, source, km, loss, mtu, (mtu - _TCP_IP) / wire, limit and limit * link.tunnels, throughput)

@@ -9,22 +9,19 @@ from ipaddress import IPv4Address, IPv4Network
 from itertools import islice
 from typing import Literal
 
+from fabricgen.model.clouds import facts_of
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.network.lines import line_of
 
 Mechanism = Literal["wireguard", "ipsec", "routed", "cloud-vpn", "attachment", "peering", "cross-cloud"]
 
-# Link-local /30s, counted from 169.254.0.0. Azure takes only 169.254.21.0 to 169.254.22.255. The rest keep clear of
-# those, of the first ones, which AWS reserves, and of 169.254.169.0 and up, where clouds serve metadata.
+# Link-local /30s, counted from 169.254.0.0. They keep clear of a cloud's own `ranges`, of the first ones, which AWS
+# reserves, and of 169.254.169.0 and up, where clouds serve metadata.
 _BASE = int(IPv4Address("169.254.0.0"))
-_AZURE_SLOTS = range(21 * 64, 23 * 64)
 _SLOTS = range(24 * 64, 168 * 64)
 _PRIVATE_ASNS = range(4_200_000_000, 4_294_967_295)
 
-# The largest packet inside a cloud's VPN tunnel, and those that its private circuits can be set to.
-_VPN_MTU = {"aws": 1435, "gcp": 1390, "azure": 1390}
-_ATTACHMENT_MTUS = {"aws": (1500, 8500), "gcp": (1440, 1460, 1500, 8896), "azure": (1500,)}
 _IPSEC = 65
 _IPV6 = 20
 
@@ -47,16 +44,15 @@ class Circuit:
     @property
     def usable_mtu(self) -> int:
         """`mtu`, or the next below it that the cloud's end of a private circuit can be set to."""
-        offered = _ATTACHMENT_MTUS[self.ends[0].provider] if self.mechanism == "attachment" else ()
+        offered = facts_of(self.ends[0].provider).circuits.mtus if self.mechanism == "attachment" else ()
         return max((one for one in offered if one <= self.mtu), default=self.mtu)
 
     def far(self, site: Site) -> Site:
         return self.ends[self.ends[0].name == site.name]
 
     def address(self, site: Site, tunnel: int = 0) -> IPv4Address:
-        """On ExpressRoute alone, the cloud has the higher one."""
-        express = self.mechanism == "attachment" and self.ends[0].provider == "azure"
-        return self.tunnels[tunnel][1 if (site.name == self.ends[0].name) != express else 2]
+        swapped = self.mechanism == "attachment" and not facts_of(self.ends[0].provider).circuits.takes_first_address
+        return self.tunnels[tunnel][1 if (site.name == self.ends[0].name) != swapped else 2]
 
     def endpoint(self, site: Site) -> str | None:
         """The address at which the tunnels end at an owned or partner site."""
@@ -99,6 +95,17 @@ def _count(link: Link, how: Mechanism) -> int:
     return {"peering": 0, "routed": 1, "attachment": 1}.get(how, link.tunnels)
 
 
+def _slot(address: IPv4Address) -> int:
+    return (int(address) - _BASE) // 4
+
+
+def _room(*ends: Site) -> range:
+    for site in ends:
+        if site.in_cloud and (ranges := facts_of(site.provider).vpn.ranges):
+            return range(_slot(ranges[0][0]), _slot(ranges[-1][-1]) + 1)
+    return _SLOTS
+
+
 def _slots(link: Link, slots: range, taken: set[int]) -> Iterator[int]:
     first = number(link.name)
     return (slot for step in range(len(slots)) if (slot := slots[(first + step) % len(slots)]) not in taken)
@@ -106,11 +113,11 @@ def _slots(link: Link, slots: range, taken: set[int]) -> Iterator[int]:
 
 def _mtu(fabric: Fabric, link: Link, how: Mechanism, carried: bool) -> int:
     ends = [fabric.sites[end] for end in link.between]
-    mtu, clouds = line_of(fabric, link).mtu, [site.provider for site in ends if site.in_cloud]
+    mtu, clouds = line_of(fabric, link).mtu, [facts_of(site.provider) for site in ends if site.in_cloud]
     if how == "attachment":
-        return min(mtu, _ATTACHMENT_MTUS[clouds[0]][-1])
+        return min(mtu, clouds[0].circuits.mtus[-1])
     if how in ("cloud-vpn", "cross-cloud"):
-        return min(mtu - (0 if link.encryption == "ipsec" else _IPSEC), *(_VPN_MTU[cloud] for cloud in clouds))
+        return min(mtu - (0 if link.encryption == "ipsec" else _IPSEC), *(cloud.vpn.mtu for cloud in clouds))
     if how in ("wireguard", "ipsec") and not carried and any(":" in (_endpoint(link, site) or "") for site in ends):
         return mtu - _IPV6
     return mtu
@@ -131,12 +138,12 @@ def circuits(fabric: Fabric) -> dict[str, Circuit]:
         wanted, ranges = carried + count, []
         if isinstance(given, IPv4Network) and given.prefixlen <= 30:
             wanted, ranges = 0, list(islice(given.subnets(new_prefix=30), wanted))
-        slots = _AZURE_SLOTS if "azure" in (one.provider, other.provider) else _SLOTS
+        slots = _room(one, other)
         chosen = list(islice(_slots(link, slots, used[one.name] | used[other.name]), wanted))
         displaced = chosen != list(islice(_slots(link, slots, set()), wanted))
         ranges += [IPv4Network((_BASE + 4 * slot, 30)) for slot in chosen]
         for site in (one, other):
-            used[site.name] |= {(int(taken[0]) - _BASE) // 4 for taken in ranges}
+            used[site.name] |= {_slot(taken[0]) for taken in ranges}
         carrier = ranges.pop(0) if carried and len(ranges) > 1 else None
         mtu = _mtu(fabric, link, how, carrier is not None)
         found[link.name] = Circuit(link, (one, other), how, tuple(ranges), mtu, displaced, carrier)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 
+from fabricgen.model.clouds import facts_of
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Dataset, Fabric, Site, Workload
 from fabricgen.network.routes import Graph, Route
@@ -14,16 +15,6 @@ from fabricgen.policy.table import Policy
 
 SERVICE_ACCOUNT = "fabricgen-data"
 """In each of a tenant's namespaces on a cloud cluster. Its pods get the tenant's cloud identity."""
-
-_URLS = {
-    "aws": [r"s3a?://(?P<bucket>[^/]+)(?P<prefix>/.*)?"],
-    "gcp": [r"gc?s://(?P<bucket>[^/]+)(?P<prefix>/.*)?"],
-    "azure": [
-        r"az://(?P<bucket>[^/]+)/(?P<container>[^/]+)(?P<prefix>/.*)?",
-        r"(?:abfss?|wasbs?)://(?P<container>[^/@]+)@(?P<bucket>[^/.]+)\.[^/]+(?P<prefix>/.*)?",
-        r"https://(?P<bucket>[^/.]+)\.(?:blob|dfs)\.core\.[^/]+/(?P<container>[^/]+)(?P<prefix>/.*)?",
-    ],
-}
 
 
 @dataclass(frozen=True)
@@ -61,11 +52,8 @@ class Copy:
         site, address = self.site, self.address
         if address is None or not re.fullmatch("[A-Za-z0-9._-]+", address.bucket + (site.region or "")):
             return ""
-        store = {
-            "aws": f":s3,provider=AWS,region={site.region},env_auth,no_check_bucket:{address.bucket}",
-            "gcp": f":gcs,env_auth,bucket_policy_only,no_check_bucket:{address.bucket}",
-            "azure": f":azureblob,account={address.bucket},env_auth,no_check_container:{address.container}",
-        }[site.provider]
+        form = facts_of(site.provider).storage.remote
+        store = form.format(bucket=address.bucket, container=address.container, region=site.region)
         # Without the last slash, rclone would first ask for an object of that name, which lies outside the prefix.
         return f"{store}/{address.prefix}"
 
@@ -99,12 +87,11 @@ def unique_name(*parts: str, most: int, separator: str = "-") -> str:
 def _address(fabric: Fabric, dataset: Dataset, site: Site) -> Address | None:
     if not site.in_cloud:
         return None
+    storage = facts_of(site.provider).storage
     if not (written := dataset.at.get(site.name)):
         parts = (site.account or "", fabric.name, site.name, dataset.name)
-        if site.provider == "azure":
-            return Address(unique_name(*parts, most=24, separator=""), "data")
-        return Address(unique_name(*parts, most=63))
-    for pattern in _URLS[site.provider]:
+        return Address(unique_name(*parts, most=storage.longest_name, separator=storage.separator), storage.container)
+    for pattern in storage.urls:
         if found := re.fullmatch(pattern, written, re.DOTALL):
             prefix = (found["prefix"] or "").strip("/")
             return Address(found["bucket"], found.groupdict().get("container", ""), prefix and f"{prefix}/")

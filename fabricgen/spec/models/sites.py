@@ -1,6 +1,6 @@
 """Sites, and the links between them."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
@@ -31,7 +31,8 @@ from fabricgen.spec.scalars import (
 )
 from fabricgen.spec.units import Invalid
 
-CLOUDS = ("aws", "gcp", "azure")
+CloudName = Literal["aws", "gcp", "azure"]
+CLOUDS: tuple[str, ...] = get_args(CloudName)
 
 
 class OffPeak(Model):
@@ -61,7 +62,7 @@ class Site(Model):
     stand_ins: ClassVar[dict[str, Any]] = {"country": "AQ"}
 
     country: Country = key("The country that it lies in, as an ISO 3166 code.")
-    provider: Choice[Literal["onprem", "partner", "aws", "gcp", "azure"]] = key("Who runs it.", "onprem")
+    provider: Choice[Literal["onprem", "partner", CloudName]] = key("Who runs it.", "onprem")
     region: Text | None = key("The cloud region. Required in a cloud.", None)
     account: Text | None = key("The AWS account, GCP project or Azure subscription.", None)
     availability_zones: SomeNames = key("The availability zones to build a new cloud network in.", ())

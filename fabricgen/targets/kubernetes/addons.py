@@ -6,7 +6,6 @@ from fabricgen.model.fabric import Cluster, Fabric
 from fabricgen.targets.kubernetes.charts import Chart
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.terraform import scope
-from fabricgen.targets.terraform.aws import eks
 
 
 def _autoscaler(fabric: Fabric, cluster: Cluster) -> Data:
@@ -41,6 +40,8 @@ EFA = Chart(
 def addons_of(cluster: Cluster) -> list[Chart]:
     if not (cluster.at.provider == "aws" and cluster.at.built_in and scope.wants_nodes(cluster)):
         return []
+    from fabricgen.targets.terraform.aws import eks
+
     elastic = any(pool.min_nodes < pool.nodes for pool in cluster.pools.values())
     with_efa = any(eks.efa_cards(cluster, pool) for pool in scope.node_groups(cluster))
     return [AUTOSCALER] * elastic + [EFA] * with_efa

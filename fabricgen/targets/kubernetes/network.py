@@ -7,6 +7,7 @@ give it that without knowing the names of the node's own.
 import json
 from hashlib import sha256
 
+from fabricgen.model.clouds import nodes_at
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.targets.kubernetes import operators
 from fabricgen.targets.kubernetes.writer import Data
@@ -27,11 +28,9 @@ _MANAGED = {"app.kubernetes.io/managed-by": "fabricgen"}
 
 
 def transport(cluster: Cluster) -> str | None:
-    """`infiniband` or `roce`, if the operator is to run it. Of the clouds only Azure shows its ports as they are."""
+    """`infiniband` or `roce`, if the operator is to run it."""
     kind = cluster.fabric.transport if cluster.fabric else None
-    usable = (
-        ("infiniband",) if cluster.at.provider == "azure" else () if cluster.at.in_cloud else ("infiniband", "roce")
-    )
+    usable = nodes_at(cluster.at).transports
     return kind if kind in usable and cluster.on_kubernetes and "operators" in cluster.manage else None
 
 

@@ -10,6 +10,7 @@ from hashlib import sha256
 
 from fabricgen.diagnostics import Diagnostic, Rule, quoted, suggest
 from fabricgen.model import drivers
+from fabricgen.model.clouds import nodes_at
 from fabricgen.model.fabric import Cluster, Pool
 from fabricgen.model.hardware import needs_of
 from fabricgen.targets.base import NOT_EXPRESSED
@@ -26,8 +27,6 @@ NO_IMAGE = Rule(
 )
 
 TRACK_LABEL = "fabricgen/driver"
-IN_THE_IMAGE = ("aws", "gcp")
-"""The clouds whose nodes bring their driver."""
 
 _PASSED_ON = ("repository", "image", "imagePullSecrets", "kernelModuleType", "usePrecompiled", "env", "rdma")
 _PASSED_ON_BY_NAME = {"repoConfig": "configMapName", "certConfig": "name", "kernelModuleConfig": "name"}
@@ -40,7 +39,7 @@ def installs(cluster: Cluster, pool: Pool) -> bool:
         cluster.on_kubernetes
         and "operators" in cluster.manage
         and (pool.gpu_class is not None and pool.gpu_class.vendor == "nvidia")
-        and (cluster.at.provider not in IN_THE_IMAGE if enabled is None else enabled is True)
+        and (not nodes_at(cluster.at).brings_driver if enabled is None else enabled is True)
     )
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from fabricgen.model.clouds import nodes_at
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.targets.kubernetes import amd_drivers, exporters, nvidia_drivers
+from fabricgen.targets.kubernetes.overrides import merged
 from fabricgen.targets.kubernetes.writer import Data, Embedded
 from fabricgen.targets.nodes import MIG_LABEL, PLUGIN_LABEL, node_labels, node_taints
 
@@ -11,26 +13,6 @@ NO_MIG = "all-disabled"
 """The layout that the operator gives a node without the label."""
 
 _AMD_MANAGER = "docker.io/rocm/device-config-manager:v1.5.1"
-_FEATURE = "feature.node.kubernetes.io"
-_GKE_DRIVER = "/home/kubernetes/bin/nvidia"
-_GKE_QUOTA = {
-    "apiVersion": "v1",
-    "kind": "ResourceQuota",
-    "metadata": {"name": "gpu-operator-critical-pods"},
-    "spec": {
-        "hard": {"pods": "1M"},
-        "scopeSelector": {
-            "matchExpressions": [
-                {
-                    "scopeName": "PriorityClass",
-                    "operator": "In",
-                    "values": ["system-cluster-critical", "system-node-critical"],
-                }
-            ]
-        },
-    },
-}
-"""GKE runs pods of these priorities only in a namespace that has a quota for them."""
 
 
 def pools_of(cluster: Cluster, vendor: str) -> list[Pool]:
@@ -78,16 +60,14 @@ def _monitor_labels(fabric: Fabric) -> Mapping[str, str]:
 
 
 def nvidia(fabric: Fabric, cluster: Cluster) -> Data:
-    provider = cluster.at.provider
+    nodes = nodes_at(cluster.at)
     values: Data = {
-        "driver": {"enabled": provider not in nvidia_drivers.IN_THE_IMAGE},
-        "toolkit": {"enabled": provider != "aws"},
+        "driver": {"enabled": not nodes.brings_driver},
+        "toolkit": {"enabled": True},
         "mig": {"strategy": mig_strategies(cluster)[0]},
         "dcgmExporter": exporters.dcgm(cluster, _monitor_labels(fabric)),
     }
-    if provider == "gcp":
-        values["toolkit"] |= {"installDir": _GKE_DRIVER, "env": [{"name": "RUNTIME_CONFIG_SOURCE", "value": "file"}]}
-        values |= {"hostPaths": {"driverInstallDir": _GKE_DRIVER}, "extraObjects": [_GKE_QUOTA]}
+    values = merged(values, nodes.nvidia_values)
     if objects := nvidia_drivers.objects(cluster):
         values["driver"] |= nvidia_drivers.values(cluster)
         values["extraObjects"] = [*values.get("extraObjects", ()), *objects]
@@ -119,9 +99,7 @@ def amd(fabric: Fabric, cluster: Cluster) -> Data:
     }
     if any(pool.mode == "partition" for pool in pools):
         spec["configManager"] = {"enable": True, "image": _AMD_MANAGER, "configManagerTolerations": tolerations}
-    if cluster.at.provider == "azure":
-        # Its machines see each GPU as a virtual function. Helm merges a selector, so the default must be struck out.
-        spec["selector"] = {f"{_FEATURE}/amd-gpu": None, f"{_FEATURE}/amd-vgpu": "true"}
+    spec |= nodes_at(cluster.at).amd_settings
     if installs_drivers := any(amd_drivers.installs(cluster, pool) for pool in pools):
         spec["driver"] = amd_drivers.values(cluster)
     return {

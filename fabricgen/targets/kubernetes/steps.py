@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from shlex import join, quote
 
 from fabricgen.model import drivers
+from fabricgen.model.clouds import nodes_at
 from fabricgen.model.fabric import Cluster, Pool
 from fabricgen.targets.base import Step
 from fabricgen.targets.kubernetes import amd_drivers, network
@@ -13,12 +14,6 @@ from fabricgen.targets.nodes import MIG_LABEL, PARTITION_LABEL, POOL_LABEL, node
 
 _HOSTS_A_COMMAND = 64
 
-_NVIDIA_NODES = {
-    "aws": "The GPU nodes' image must bring the NVIDIA driver and container toolkit, as the AL2023 NVIDIA image does.",
-    "gcp": "Create GPU node pools with `gpu-driver-version=disabled` and the label "
-    "`gke-no-default-nvidia-gpu-device-plugin=true`, and run Google's driver installer on them.",
-    "azure": "Create GPU node pools with `--gpu-driver none`: the operator installs the driver.",
-}
 _PORTS = {
     "infiniband": f"A pod gets the node's InfiniBand ports by asking for `{network.SHARED_PORTS}: 1`.",
     "roce": "The network operator turns on SR-IOV on every NVIDIA Ethernet port, which drains and may reboot each "
@@ -59,7 +54,7 @@ def step(cluster: Cluster, *, built: bool) -> Step:
         )
         commands += taints
     if "gpu-operator" in names and cluster.at.in_cloud and not built:
-        text.append(_NVIDIA_NODES[cluster.at.provider])
+        text.append(nodes_at(cluster.at).nvidia_advice)
     if any(amd_drivers.installs(cluster, pool) for pool in cluster.pools.values()):
         text.append("To build drivers, AMD's operator needs cert-manager in the cluster.")
     elif "amd-gpu-operator" in names:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fabricgen.assets import TEMPLATES
 from fabricgen.diagnostics import listed
+from fabricgen.model.clouds import facts_of
 from fabricgen.model.fabric import Cluster, Fabric, Site
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
@@ -72,10 +73,9 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
                 f"{kubectl} apply -f {folder}/kubernetes.yaml",
                 f"{kubectl} create secret generic {SECRET} --from-file=KEYS",
             ]
-            if site.provider == "azure" and any(stop.copy for stop in stops):
+            if (key := facts_of(site.provider).pods.client_annotation) and any(stop.copy for stop in stops):
                 client = f'"$(terraform -chdir=terraform/stacks/data-{site.name} output -raw mover_client_id)"'
-                annotation = f"azure.workload.identity/client-id={client}"
-                commands.append(f"{kubectl} annotate --overwrite serviceaccount {ACCOUNT} {annotation}")
+                commands.append(f"{kubectl} annotate --overwrite serviceaccount {ACCOUNT} {key}={client}")
                 commands += [
                     f"{kubectl} rollout restart deployment serve-{one.name}" for one in stops if one.downstream
                 ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 
+from fabricgen.model.clouds import facts_of
 from fabricgen.targets.kubernetes.objects import MANAGED
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.replication.stops import Stop
@@ -14,17 +15,6 @@ SECRET = "mover-keys"
 IMAGE = "rclone/rclone:1.73.3"
 
 _USER = 1009
-_PRIVATE = {
-    "aws": {
-        "service.beta.kubernetes.io/aws-load-balancer-type": "nlb",
-        "service.beta.kubernetes.io/aws-load-balancer-internal": "true",
-    },
-    "gcp": {
-        "networking.gke.io/load-balancer-type": "Internal",
-        "networking.gke.io/internal-load-balancer-allow-global-access": "true",
-    },
-    "azure": {"service.beta.kubernetes.io/azure-load-balancer-internal": "true"},
-}
 
 
 def schedule(seconds: float) -> str:
@@ -45,8 +35,7 @@ def _object(api: str, kind: str, name: str, **body: object) -> Data:
 
 def _pod(stop: Stop, command: str, files: Mapping[str, str]) -> Data:
     labels = MANAGED | {"app.kubernetes.io/name": "fabricgen-mover", "fabricgen/mover": f"{command}-{stop.name}"}
-    if stop.site.provider == "azure":
-        labels["azure.workload.identity/use"] = "true"
+    labels |= facts_of(stop.site.provider).pods.identity_labels
     variables = {"HOME": "/work", "FABRICGEN_STATE": "/work", "FABRICGEN_KEYS": "/keys", "FABRICGEN_LISTEN": "0.0.0.0"}
     container: Data = {
         "name": "mover",
@@ -95,7 +84,7 @@ def _server(stop: Stop, files: Mapping[str, str]) -> Iterator[Data]:
     if all(ranges := [prefix(far.site) for far in stop.downstream]):
         spec["loadBalancerSourceRanges"] = list(map(str, ranges))
     service = _object("v1", "Service", name, spec=spec)
-    service["metadata"]["annotations"] = _PRIVATE[stop.site.provider]
+    service["metadata"]["annotations"] = dict(facts_of(stop.site.provider).pods.private_balancer)
     yield service
 
 

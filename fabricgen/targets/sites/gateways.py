@@ -6,6 +6,7 @@ from functools import cached_property
 from ipaddress import IPv4Address, IPv4Network
 from itertools import chain
 
+from fabricgen.model.clouds import facts_of
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.network.lines import line_of
@@ -84,18 +85,18 @@ class End:
 
     @cached_property
     def sessions(self) -> list[Session]:
-        azure = self.far.provider == "azure"
+        paired = self.far.in_cloud and facts_of(self.far.provider).vpn.two_instances
         return [
             Session(
                 index,
                 f"fg{self._stem:08x}-{index}" if self.tunnelled else str(self.wire),
                 self.circuit.address(self.site, index),
                 self.circuit.address(self.far, index),
-                self.circuit.address(self.site, 0 if azure else index),
+                self.circuit.address(self.site, 0 if paired else index),
                 index >= self.link.tunnels,
                 (self._stem % 2**24 + 1) * 64 + index,
             )
-            for index in range(len(self.circuit.tunnels[: 2 if azure else None]))
+            for index in range(len(self.circuit.tunnels[: 2 if paired else None]))
         ]
 
     @property
@@ -117,8 +118,9 @@ class End:
 
     @property
     def far_asn(self) -> int | None:
-        """On a private circuit, AWS and Azure answer with a number that is not the site's."""
-        return None if self.circuit.mechanism == "attachment" and self.far.provider != "gcp" else asn(self.far)
+        """On a private circuit, a cloud may answer with a number that is not the site's."""
+        hidden = self.circuit.mechanism == "attachment" and not facts_of(self.far.provider).circuits.speaks_as_site
+        return None if hidden else asn(self.far)
 
     @property
     def mss(self) -> int:
@@ -141,7 +143,9 @@ class End:
         """Milliseconds between probes, and how many may be lost. No cloud's VPN answers them."""
         if self.circuit.mechanism == "cloud-vpn":
             return None
-        return (1000, 5) if self.far.provider == "gcp" else (300, 5 if self.link.kind == "vpn" else 3)
+        if self.far.in_cloud:
+            return facts_of(self.far.provider).circuits.bfd
+        return (300, 5 if self.link.kind == "vpn" else 3)
 
     @cached_property
     def accepted(self) -> list[Prefix]:

@@ -8,8 +8,9 @@ from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
-from fabricgen.targets.terraform import links, roots, state, unbuilt
+from fabricgen.targets.terraform import roots, state, unbuilt
 from fabricgen.targets.terraform.clouds import clouds_of
+from fabricgen.targets.terraform.links import builder as links
 from fabricgen.targets.terraform.stack import ORDER, Builder, Stack
 
 

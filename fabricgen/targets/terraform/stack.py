@@ -1,4 +1,4 @@
-"""A root of Terraform as data, and what each cloud supplies to make its roots."""
+"""A root of Terraform as data, and the families of roots."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,6 @@ from fabricgen.diagnostics import Diagnostic
 from fabricgen.model.fabric import Fabric, Site
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Step
-from fabricgen.targets.terraform.hcl import Block
 
 Kind = Literal["bootstrap", "network", "data", "cluster", "hub", "link", "replication"]
 ORDER: tuple[Kind, ...] = get_args(Kind)
@@ -76,15 +75,3 @@ class Builder:
     """What to do once every stack is applied."""
     preparations: Callable[[Fabric, Policy], Iterable[Step]] = lambda fabric, policy: ()
     """What to do before the first."""
-
-
-@dataclass(frozen=True)
-class Cloud:
-    provider: str
-    """The Terraform provider's name."""
-    version: str
-    configure: Callable[[Site], Sequence[Mapping[str, Any] | Block]]
-    """The body of the provider's block."""
-    backend: Callable[[Fabric, Site, str], tuple[str, Mapping[str, Any]] | None]
-    """The kind and settings of the backend that the site's bootstrap stack makes, for the stack of this name."""
-    builder: Builder

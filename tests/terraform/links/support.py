@@ -1,4 +1,4 @@
-from fabricgen.targets.terraform import links
+from fabricgen.targets.terraform.links.builder import BUILDER
 from tests.support import check, compiled
 
 _PLACES = {
@@ -37,7 +37,7 @@ def spec(wanted, restricted_at=None, **changes):
 
 def stacks(given):
     made = compiled(given)
-    return {stack.name: stack for stack in links.BUILDER.stacks(made.fabric, made.policy)}
+    return {stack.name: stack for stack in BUILDER.stacks(made.fabric, made.policy)}
 
 
 def inputs(stack, label=None):

@@ -5,8 +5,11 @@ from typing import Any
 from fabricgen.model.fabric import Fabric, Site
 from fabricgen.targets.terraform import scope
 from fabricgen.targets.terraform.aws import checks, names, stacks, steps
+from fabricgen.targets.terraform.aws.checks.links import RULES
+from fabricgen.targets.terraform.aws.links import LINKS
+from fabricgen.targets.terraform.clouds import Cloud
 from fabricgen.targets.terraform.hcl import Block
-from fabricgen.targets.terraform.stack import Builder, Cloud
+from fabricgen.targets.terraform.stack import Builder
 
 
 def _configure(site: Site) -> list[dict[str, Any] | Block]:
@@ -30,4 +33,4 @@ def _backend(fabric: Fabric, site: Site, stack: str) -> tuple[str, dict[str, Any
     return "s3", scope.given(settings)
 
 
-CLOUD = Cloud("aws", "~> 6.46", _configure, _backend, Builder(checks.check, stacks.stacks, steps.steps))
+CLOUD = Cloud("aws", "~> 6.46", _configure, _backend, Builder(checks.check, stacks.stacks, steps.steps), LINKS, RULES)

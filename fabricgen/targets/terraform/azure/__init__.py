@@ -5,8 +5,11 @@ from typing import Any
 from fabricgen.model.fabric import Site
 from fabricgen.targets.terraform import scope
 from fabricgen.targets.terraform.azure import checks, sites, stacks, steps
+from fabricgen.targets.terraform.azure.checks.links import RULES
+from fabricgen.targets.terraform.azure.links import LINKS
+from fabricgen.targets.terraform.clouds import Cloud
 from fabricgen.targets.terraform.hcl import Block
-from fabricgen.targets.terraform.stack import Builder, Cloud
+from fabricgen.targets.terraform.stack import Builder
 
 
 def _configure(site: Site) -> list[dict[str, Any] | Block]:
@@ -21,4 +24,6 @@ CLOUD = Cloud(
     _configure,
     sites.backend,
     Builder(checks.check, stacks.stacks, steps.steps, steps.preparations),
+    LINKS,
+    RULES,
 )

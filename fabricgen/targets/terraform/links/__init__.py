@@ -1,6 +1,1 @@
-"""The cloud ends of links."""
-
-from fabricgen.targets.terraform.links import checks, stacks, steps
-from fabricgen.targets.terraform.stack import Builder
-
-BUILDER = Builder(checks.check, stacks.stacks, steps.steps)
+"""The cloud ends of links, as far as all clouds are alike. The rest is in each cloud's `links.py`."""

@@ -8,6 +8,8 @@ from ipaddress import IPv4Network
 from typing import NamedTuple
 
 from fabricgen.diagnostics import SpecPath, quoted
+from fabricgen.model.clouds import facts_of
+from fabricgen.model.clouds.facts import Facts
 from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric, Link, Site
 from fabricgen.policy.table import Policy
@@ -36,6 +38,10 @@ class End:
         return self.circuit.link
 
     @property
+    def facts(self) -> Facts:
+        return facts_of(self.site.provider)
+
+    @property
     def far(self) -> Site:
         return self.circuit.far(self.site)
 
@@ -59,15 +65,24 @@ class End:
 
     @property
     def host(self) -> int:
-        """Which of the two addresses of each /30 is this end's. AWS always takes the first."""
-        first = min(self.circuit.ends, key=lambda site: site.provider != "aws")
+        """Which of the two addresses of each /30 is this end's."""
+        first = min(self.circuit.ends, key=lambda site: not _takes_first_address(site))
         return 1 if first.name == self.site.name else 2
 
     @property
     def tunnels(self) -> tuple[IPv4Network, ...]:
-        """An Azure gateway has two instances, and each holds one tunnel to an address."""
-        single = self.site.provider == "azure" and not self.far.in_cloud
+        single = self.facts.vpn.two_instances and not self.far.in_cloud
         return self.circuit.tunnels[:2] if single else self.circuit.tunnels
+
+    @property
+    def paired(self) -> bool:
+        """Whether it has one tunnel from each of two instances, and no room for more to this peer."""
+        foreign = self.far.in_cloud and self.far.provider != self.site.provider
+        return self.tunnelled and self.facts.vpn.two_instances and not foreign
+
+
+def _takes_first_address(site: Site) -> bool:
+    return site.in_cloud and facts_of(site.provider).vpn.takes_first_address
 
 
 class Layout:
@@ -136,19 +151,19 @@ class Layout:
     def pinned(self, end: End) -> list[Site]:
         """Those that go over this end whatever BGP says.
 
-        On AWS, a site gets a static route if no other link may carry it and no tunnels share its load.
+        Where a cloud has static routes, a site gets one if no other link may carry it and no tunnels share its load.
         """
         how = end.circuit.mechanism
         if end.peered:
             return self.carried(end)
-        if end.site.provider != "aws" or how == "cross-cloud" or (how == "cloud-vpn" and end.link.tunnels > 1):
+        if not end.facts.routing.static or how == "cross-cloud" or (how == "cloud-vpn" and end.link.tunnels > 1):
             return []
         carriers = self._carriers(end.site.name)
         return [other for other in self.carried(end) if carriers[other.name] == 1]
 
     def trusting(self, end: End) -> bool:
-        """Whether it takes any route that the far end announces. Only GCP can filter them."""
-        return end.site.provider != "gcp" and len(self.pinned(end)) < len(self.carried(end))
+        """Whether it takes any route that the far end announces."""
+        return not end.facts.routing.filters and len(self.pinned(end)) < len(self.carried(end))
 
 
 def needs(fabric: Fabric, link: Link, *keys: str) -> list[SpecPath]:
@@ -184,11 +199,11 @@ def _partition(site: Site) -> str:
 
 
 def _second(circuit: Circuit, only: dict[tuple[str, ...], str]) -> Obstacle | None:
-    one, other = circuit.ends
-    if circuit.mechanism == "peering":
+    end = End(circuit, circuit.ends[0])
+    if end.peered:
         what = "two networks can be peered"
-    elif one.provider == "azure" and circuit.mechanism != "attachment" and other.provider not in ("aws", "gcp"):
-        what = "an Azure VPN gateway can connect to a peer"
+    elif end.paired:
+        what = f"an {end.facts.title} VPN gateway can connect to a peer"
     else:
         return None
     first = only.setdefault((what, *circuit.link.between), circuit.link.name)

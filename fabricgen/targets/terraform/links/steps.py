@@ -5,21 +5,16 @@ from shlex import join
 
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
+from fabricgen.spec.models.sites import CLOUDS
 from fabricgen.targets.base import Step
+from fabricgen.targets.terraform.clouds import cloud_of
 from fabricgen.targets.terraform.links.layout import End, Layout
-
-_KEYS = {
-    "aws": "AWS makes a key for each tunnel, and keeps them in the secrets that `key_secrets` names.",
-    "gcp": "On GCP the key is the stack's variable `shared_key`.",
-    "azure": "On Azure the key is the stack's variable `shared_key`, and the site must open both BGP sessions from its "
-    "address in the first tunnel.",
-}
 
 
 def steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     ends = [End(circuit, circuit.ends[0]) for circuit in Layout.of(fabric, policy).built.values()]
     if vpns := [end for end in ends if end.circuit.mechanism == "cloud-vpn"]:
-        keys = (text for cloud, text in _KEYS.items() if any(end.site.provider == cloud for end in vpns))
+        keys = (cloud_of(cloud).links.keys for cloud in CLOUDS if any(end.site.provider == cloud for end in vpns))
         yield Step(
             "Read the clouds' ends of the VPNs",
             " ".join(["`addresses` lists the cloud's public address for each tunnel, in order.", *keys]),

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from fabricgen.diagnostics import Diagnostic
 from fabricgen.model.fabric import Fabric
 from fabricgen.policy.table import Policy
+from fabricgen.targets.terraform.clouds import clouds_of
 from fabricgen.targets.terraform.links.checks import attachments, numbers, routes, services
 from fabricgen.targets.terraform.links.layout import Layout
 
 
 def check(fabric: Fabric, policy: Policy) -> Iterator[Diagnostic]:
     layout = Layout.of(fabric, policy)
-    for family in (services, numbers, attachments, routes):
-        yield from family.check(layout)
+    own = (cloud.link_rules.check for cloud in clouds_of(fabric))
+    for family in (services.check, numbers.check, attachments.check, *own, routes.check):
+        yield from family(layout)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fabricgen.diagnostics import Diagnostic, Related, Rule, quoted
 from fabricgen.targets import circuits
 from fabricgen.targets.base import NOT_EXPRESSED
+from fabricgen.targets.terraform.clouds import cloud_of
 from fabricgen.targets.terraform.links import limits
 from fabricgen.targets.terraform.links.layout import End, Layout, needs
 
@@ -16,27 +17,6 @@ BAD_CIRCUIT = Rule(
     "`attachment.circuit` names a circuit as its cloud does. Links can share a Direct Connect connection or an "
     "Interconnect on different VLANs; an ExpressRoute circuit has one private peering, and so serves one link.",
 )
-LONG_ASN = Rule(
-    "FG1084",
-    "warning",
-    "A site's BGP number is too large for Direct Connect",
-    "Terraform's AWS provider cannot put a number above 2147483647 on a virtual interface, and a site's default number "
-    "is larger. The link's stack asks for another, which the site's router must then use towards AWS.",
-)
-
-_FORMS = {
-    "aws": ("dx(con|lag)-[a-z0-9]+", "a Direct Connect connection", "dxcon-fg5678gh"),
-    "gcp": (
-        "((https://.*/)?projects/[^/]+/global/interconnects/)?[a-z][a-z0-9-]*",
-        "an Interconnect",
-        "projects/PROJECT/global/interconnects/NAME",
-    ),
-    "azure": (
-        r"(?i)/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft\.Network/expressRouteCircuits/[^/]+",
-        "an ExpressRoute circuit",
-        "/subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.Network/expressRouteCircuits/NAME",
-    ),
-}
 
 
 def check(layout: Layout) -> Iterator[Diagnostic]:
@@ -58,31 +38,22 @@ def check(layout: Layout) -> Iterator[Diagnostic]:
                 f"set `mtu: {mtu}`",
                 needs=needs(fabric, end.link),
             )
-    for end in {end.far.name: end for end in attached if end.site.provider == "aws"}.values():
-        if (number := circuits.asn(end.far)) > limits.LONGEST_DIRECT_CONNECT_ASN:
-            yield LONG_ASN.at(
-                ("sites", end.far.name, "asn"),
-                f"{quoted(end.far.name)} has the BGP number {number}, which {quoted(end.link.name)} cannot use",
-                "give the site an `asn` from 64512 to 65514",
-                needs=needs(fabric, end.link),
-            )
 
 
 def _circuit(layout: Layout, end: End, users: dict[tuple[object, ...], str]) -> Iterator[Diagnostic]:
     given, provider = end.link.attachment, end.site.provider
     if not (given and given.circuit):
         return
-    form, noun, example = _FORMS[provider]
+    form = cloud_of(provider).link_rules.circuit_name
     path, rests_on = ("links", end.link.name, "attachment"), needs(layout.fabric, end.link, "account")
-    key = "circuit" if provider == "azure" else "vlan"
-    # A bare name on GCP is one of the site's project.
-    project = end.site.account if provider == "gcp" and "/" not in given.circuit else None
-    use = (provider, project, given.circuit.lower(), None if provider == "azure" else given.vlan)
-    if not re.fullmatch(form, given.circuit):
-        message = f"{quoted(given.circuit)} does not name {noun}"
-        yield BAD_CIRCUIT.at((*path, "circuit"), message, f"write it as in `{example}`", needs=rests_on)
+    key = "circuit" if form.whole else "vlan"
+    account = end.site.account if form.in_account(given.circuit) else None
+    use = (provider, account, given.circuit.lower(), None if form.whole else given.vlan)
+    if not re.fullmatch(form.pattern, given.circuit):
+        message = f"{quoted(given.circuit)} does not name {form.noun}"
+        yield BAD_CIRCUIT.at((*path, "circuit"), message, f"write it as in `{form.example}`", needs=rests_on)
     elif getattr(given, key) and (first := users.setdefault(use, end.link.name)) != end.link.name:
-        what = "ExpressRoute circuit" if provider == "azure" else f"VLAN of {quoted(given.circuit)}"
+        what = form.whole or f"VLAN of {quoted(given.circuit)}"
         message = f"{quoted(end.link.name)} and {quoted(first)} use the same {what}"
         related = [Related(("links", first, "attachment", key), "the other link", equal=True)]
         yield BAD_CIRCUIT.at((*path, key), message, "give each its own", related=related, needs=rests_on)

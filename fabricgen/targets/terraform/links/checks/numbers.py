@@ -1,11 +1,10 @@
 """BGP numbers and tunnel ranges that a cloud would refuse at apply."""
 
 from collections.abc import Iterator
-from ipaddress import IPv4Network
 
 from fabricgen.diagnostics import Diagnostic, Related, Rule, plural, quoted
 from fabricgen.model.fabric import Site
-from fabricgen.targets.terraform.aws.ranges import PRIVATE
+from fabricgen.targets.terraform.clouds import cloud_of
 from fabricgen.targets.terraform.links import limits
 from fabricgen.targets.terraform.links.layout import End, Layout, needs
 
@@ -59,22 +58,13 @@ def check(layout: Layout) -> Iterator[Diagnostic]:
 
 def _asns(end: End) -> Iterator[tuple[Site, str]]:
     site, far = end.site, end.far
-    if end.peered and site.provider != "aws":
-        return
-    if site.provider != "azure":
-        if site.asn and not any(site.asn in block for block in limits.PRIVATE_ASNS):
-            yield site, f"a gateway on {site.provider.upper()} takes only a private BGP number, and {site.asn} is not"
-    else:
-        if end.tunnelled and site.asn in limits.AZURE_RESERVED_ASNS:
-            yield site, f"Azure reserves the BGP number {site.asn}"
-        if far.asn in limits.AZURE_RESERVED_ASNS or (far.asn == limits.AZURE_DEFAULT_ASN and far.provider != "azure"):
-            yield far, f"Azure takes no peer with the BGP number {far.asn}"
+    yield from cloud_of(site.provider).link_rules.asn_faults(end)
     if end.circuit.mechanism == "cross-cloud" and end.first and site.asn and site.asn == far.asn:
         yield far, f"{quoted(far.name)} and {quoted(site.name)} both have the BGP number {site.asn}"
 
 
 def _range(end: End) -> str | None:
-    provider, tunnels = end.site.provider, end.circuit.tunnels
+    tunnels = end.circuit.tunnels
     if end.peered:
         return None
     if (given := end.link.tunnel_cidr) and (given.version == 6 or given.prefixlen > 30):
@@ -82,16 +72,4 @@ def _range(end: End) -> str | None:
     wanted = min(end.link.tunnels + end.link.tunnels % 2, limits.MOST_TUNNELS) if end.tunnelled else 1
     if len(tunnels) < wanted:
         return f"{quoted(end.link.name)} needs {plural(wanted, '/30 range')}, and there is room for {len(tunnels)}"
-    if not end.tunnelled:
-        private = provider == "gcp" and _within(tunnels[0], PRIVATE)
-        return "an Interconnect takes link-local or public addresses, not private ones" if private else None
-    if provider == "azure" and not all(_within(one, limits.AZURE_TUNNELS) for one in tunnels):
-        return "Azure takes only 169.254.21.0 to 169.254.22.255 inside a tunnel"
-    if not all(_within(one, (limits.LINK_LOCAL,)) for one in tunnels):
-        return f"{provider.upper()} takes only addresses of {limits.LINK_LOCAL} inside a tunnel"
-    reserved = [one for one in tunnels if provider == "aws" and one in limits.AWS_RESERVED]
-    return f"AWS reserves {reserved[0]}" if reserved else None
-
-
-def _within(inner: IPv4Network, blocks: tuple[IPv4Network, ...]) -> bool:
-    return any(inner.subnet_of(block) for block in blocks)
+    return cloud_of(end.site.provider).link_rules.range_fault(end)

@@ -52,7 +52,7 @@ def _barred(layout: Layout, end: End) -> Iterator[Diagnostic]:
 
 
 def _vpn_peers(ends: list[End]) -> dict[str, Site]:
-    return {end.far.name: end.far for end in ends if end.tunnelled and end.site.provider == "azure"}
+    return {end.far.name: end.far for end in ends if end.tunnelled and end.facts.routing.forwards}
 
 
 def _unfiltered(layout: Layout, graph: Graph, end: End) -> Iterator[Diagnostic]:

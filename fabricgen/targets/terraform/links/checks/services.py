@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fabricgen.diagnostics import Diagnostic, Related, Rule, quoted
 from fabricgen.targets.base import ILLEGAL_NAME, NOT_EXPRESSED, NOT_GENERATED
 from fabricgen.targets.terraform import scope
+from fabricgen.targets.terraform.clouds import cloud_of
 from fabricgen.targets.terraform.links.layout import End, Layout, needs
 from fabricgen.targets.terraform.links.wiring import Wiring, ipv4_endpoint
 
@@ -16,8 +17,6 @@ NO_SERVICE = Rule(
     "Jobs are still placed as if the link were there, but no stack makes it. Change the link to something that the "
     "cloud offers, or build it from gateways of your own and mark it `managed: false`.",
 )
-
-_LONGEST_NAME = {"aws": 100, "gcp": 63, "azure": 80}
 
 
 def check(layout: Layout) -> Iterator[Diagnostic]:
@@ -41,18 +40,16 @@ def check(layout: Layout) -> Iterator[Diagnostic]:
     yield from {end.link.name: found for end in ends if (found := _name(layout, end))}.values()
     yield from {found.path: found for end in ends if (found := _endpoint(layout, end))}.values()
     yield from {end.far.name: found for end in ends if (found := _ipv6(layout, end))}.values()
-    for end in ends:
-        if end.site.provider == "azure" and end.tunnelled and end.far.provider not in ("aws", "gcp"):
-            yield from [_two_tunnels(layout, end)] if end.link.tunnels > 2 and end.first else []
+    yield from (_two_tunnels(layout, end) for end in ends if end.paired and end.link.tunnels > 2 and end.first)
 
 
 def _name(layout: Layout, end: End) -> Diagnostic | None:
     """A site's own name is its cloud's to judge."""
-    most = _LONGEST_NAME[end.site.provider]
-    suffix = "" if end.peered else "-circuit" if end.site.provider == "azure" and not end.tunnelled else "-in"
+    rules = cloud_of(end.site.provider).link_rules
+    most, suffix = rules.longest_name, "" if end.peered else "-in" if end.tunnelled else rules.circuit_suffix
     name, path = Wiring(layout).name(end), ("links", end.link.name)
-    if end.site.provider == "gcp" and not re.fullmatch("[a-z0-9-]*", end.link.name):
-        message = f"{quoted(end.link.name)} cannot be part of a name on GCP"
+    if rules.plain_names and not re.fullmatch("[a-z0-9-]*", end.link.name):
+        message = f"{quoted(end.link.name)} cannot be part of a name on {end.facts.title}"
         help = "use only lower-case letters, digits and `-`"
     elif (excess := len(name + suffix) - most) > 0 and len(scope.cloud_name(layout.fabric, end.site)) < most:
         message = f"{quoted(name)} is too long to name the link's resources at {quoted(end.site.name)}"
@@ -91,7 +88,7 @@ def _ipv6(layout: Layout, end: End) -> Diagnostic | None:
 def _two_tunnels(layout: Layout, end: End) -> Diagnostic:
     return NOT_EXPRESSED.at(
         ("links", end.link.name, "tunnels"),
-        f"{quoted(end.link.name)} is built for two tunnels, one from each instance of Azure's gateway",
+        f"{quoted(end.link.name)} is built for two tunnels, one from each instance of {end.facts.title}'s gateway",
         "set `tunnels: 2`, or use a circuit",
         needs=needs(layout.fabric, end.link),
     )

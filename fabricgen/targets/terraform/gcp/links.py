@@ -8,6 +8,7 @@ from fabricgen.targets.terraform import scope
 from fabricgen.targets.terraform.gcp import names
 from fabricgen.targets.terraform.links import limits
 from fabricgen.targets.terraform.links.layout import End
+from fabricgen.targets.terraform.links.supplied import Links
 from fabricgen.targets.terraform.links.wiring import Wiring
 from fabricgen.targets.terraform.stack import Call
 
@@ -57,3 +58,6 @@ def _named(wiring: Wiring, end: End) -> dict[str, Any]:
 def _rest(wiring: Wiring, end: End) -> dict[str, Any]:
     routes = {"announce": wiring.cidr(end.site), "accept": wiring.cidrs(wiring.layout.carried(end))}
     return {"routes": routes, "labels": names.labels(wiring.tags(end))}
+
+
+LINKS = Links(hub, vpn, circuit, peering, keys="On GCP the key is the stack's variable `shared_key`.")

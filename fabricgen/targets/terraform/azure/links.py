@@ -10,6 +10,7 @@ from fabricgen.targets.terraform import scope
 from fabricgen.targets.terraform.hcl import Expression
 from fabricgen.targets.terraform.links import limits
 from fabricgen.targets.terraform.links.layout import End
+from fabricgen.targets.terraform.links.supplied import Links
 from fabricgen.targets.terraform.links.wiring import Wiring
 from fabricgen.targets.terraform.stack import Call
 
@@ -64,7 +65,7 @@ def _second_subnet(wiring: Wiring, end: End) -> str | Expression:
         return str(others[0])
     if given and first[-1] + 1 in given:
         return str(IPv4Network((int(first[0]) + 4, 30)))
-    if not given and any(first.subnet_of(block) for block in limits.AZURE_TUNNELS):
+    if not given and limits.within(first, end.facts.vpn.ranges):
         return str(IPv4Network((int(first[0]) + _SECOND_PORT_OFFSET, 30)))
     return wiring.ask("second_subnet", "The /30 of the circuit's secondary port, for which `tunnel_cidr` has no room.")
 
@@ -88,3 +89,13 @@ def _named(wiring: Wiring, end: End) -> dict[str, Any]:
         "hub": scope.cloud_name(wiring.fabric, end.site),
         "resource_group": _network(wiring, end.site)["resource_group"],
     }
+
+
+LINKS = Links(
+    hub,
+    vpn,
+    circuit,
+    peering,
+    keys="On Azure the key is the stack's variable `shared_key`, and the site must open both BGP sessions from its "
+    "address in the first tunnel.",
+)

@@ -7,8 +7,11 @@ from fabricgen.targets import circuits
 from fabricgen.targets.terraform import scope
 from fabricgen.targets.terraform.links import limits
 from fabricgen.targets.terraform.links.layout import End
+from fabricgen.targets.terraform.links.supplied import Links
 from fabricgen.targets.terraform.links.wiring import Wiring
 from fabricgen.targets.terraform.stack import Call
+
+LONGEST_DIRECT_CONNECT_ASN = 2**31 - 1
 
 
 def hub(wiring: Wiring, site: Site) -> Call:
@@ -27,8 +30,8 @@ def vpn(wiring: Wiring, end: End) -> Call:
 
 def circuit(wiring: Wiring, end: End) -> Call:
     inputs = wiring.attachment(end, "The id of the Direct Connect connection")
-    if circuits.asn(end.far) > limits.LONGEST_DIRECT_CONNECT_ASN:
-        about = f"The BGP number that {end.far.name} uses on the circuit, at most {limits.LONGEST_DIRECT_CONNECT_ASN}."
+    if circuits.asn(end.far) > LONGEST_DIRECT_CONNECT_ASN:
+        about = f"The BGP number that {end.far.name} uses on the circuit, at most {LONGEST_DIRECT_CONNECT_ASN}."
         inputs["peer_asn"] = wiring.ask("peer_asn", about)
     inputs |= {"asn": gateway_asn(end), "mtu": limits.circuit_mtu(end), "cidr": wiring.cidr(end.site)}
     return wiring.call(end, "aws-link-circuit", _named(wiring, end), inputs, _rest(wiring, end))
@@ -62,3 +65,12 @@ def _routes(wiring: Wiring, end: End) -> dict[str, Any]:
 
 def _rest(wiring: Wiring, end: End) -> dict[str, Any]:
     return {"routes": _routes(wiring, end), "tags": wiring.tags(end)}
+
+
+LINKS = Links(
+    hub,
+    vpn,
+    circuit,
+    peering,
+    keys="AWS makes a key for each tunnel, and keeps them in the secrets that `key_secrets` names.",
+)
