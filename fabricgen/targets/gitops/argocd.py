@@ -8,7 +8,8 @@ from fabricgen.model.fabric import Fabric
 from fabricgen.spec.models.software import GitOps
 from fabricgen.targets.gitops.stages import Stages, in_repository, settings
 from fabricgen.targets.kubernetes.addons import AUTOSCALER, EFA
-from fabricgen.targets.kubernetes.charts import CHARTS, Chart, client_side
+from fabricgen.targets.kubernetes.chart import Chart
+from fabricgen.targets.kubernetes.charts import CHARTS, client_side
 from fabricgen.targets.kubernetes.objects import MANAGED
 from fabricgen.targets.kubernetes.writer import Data, Embedded
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from fabricgen.model.fabric import Fabric
 from fabricgen.spec.models.software import GitOps
 from fabricgen.targets.gitops.stages import Folder, Stages, in_repository, settings
-from fabricgen.targets.kubernetes.charts import Chart, client_side
+from fabricgen.targets.kubernetes.chart import Chart
+from fabricgen.targets.kubernetes.charts import client_side
 from fabricgen.targets.kubernetes.objects import MANAGED
 from fabricgen.targets.kubernetes.writer import Data
 

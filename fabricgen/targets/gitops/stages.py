@@ -12,7 +12,8 @@ from fabricgen.targets.admission import egress, gatekeeper
 from fabricgen.targets.base import Files, shared_files
 from fabricgen.targets.kubernetes import network, queues, software, volcano
 from fabricgen.targets.kubernetes.addons import addons_of
-from fabricgen.targets.kubernetes.charts import Chart, charts_of, optional_charts
+from fabricgen.targets.kubernetes.chart import Chart
+from fabricgen.targets.kubernetes.charts import charts_of, optional_charts
 from fabricgen.targets.kubernetes.shares import cluster_shares, every
 from fabricgen.targets.kubernetes.writer import Data
 

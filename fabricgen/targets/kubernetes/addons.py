@@ -3,7 +3,7 @@
 import re
 
 from fabricgen.model.fabric import Cluster, Fabric
-from fabricgen.targets.kubernetes.charts import Chart
+from fabricgen.targets.kubernetes.chart import Chart
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.terraform import scope
 

@@ -2,33 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from fabricgen.model.fabric import Cluster, Fabric
-from fabricgen.targets.kubernetes import kueue, network, operators, volcano
-from fabricgen.targets.kubernetes.overrides import merged, overrides
+from fabricgen.targets.kubernetes import network, operators
+from fabricgen.targets.kubernetes.chart import Chart
+from fabricgen.targets.kubernetes.schedulers import SCHEDULERS, scheduler_of
 from fabricgen.targets.kubernetes.writer import Data
 
 _PLAIN = re.compile("[a-z0-9-]+")
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    """Of the values file, the release, and the entry in `overrides.helm`."""
-    upstream_name: str
-    repository: str
-    version: str
-    namespace: str
-    generate: Callable[[Fabric, Cluster], Data]
-
-    def path(self, cluster: Cluster) -> str:
-        return f"clusters/{cluster.name}/helm/{self.name}.yaml"
-
-    def values(self, fabric: Fabric, cluster: Cluster) -> Data:
-        return merged(self.generate(fabric, cluster), overrides(cluster).get(self.name, {}))
-
 
 CHARTS = {
     chart.name: chart
@@ -65,22 +46,7 @@ CHARTS = {
             "gatekeeper-system",
             lambda fabric, one: _gatekeeper(fabric, one),
         ),
-        Chart(
-            "kueue",
-            "kueue",
-            "oci://registry.k8s.io/kueue/charts",
-            "0.19.2",
-            "kueue-system",
-            lambda _, one: kueue.values(one),
-        ),
-        Chart(
-            "volcano",
-            "volcano",
-            "https://volcano-sh.github.io/helm-charts",
-            "1.15.1",
-            "volcano-system",
-            lambda fabric, one: volcano.values(one, fabric),
-        ),
+        *(scheduler.chart for scheduler in SCHEDULERS.values()),
     )
 }
 
@@ -92,7 +58,7 @@ def charts_of(cluster: Cluster) -> list[Chart]:
     vendors = {"gpu-operator": "nvidia", "amd-gpu-operator": "amd"}
     names = [name for name, vendor in vendors.items() if operators.pools_of(cluster, vendor)]
     names += ["network-operator"] if network.transport(cluster) else []
-    return [CHARTS[name] for name in (*names, cluster.scheduler)]
+    return [*(CHARTS[name] for name in names), scheduler_of(cluster).chart]
 
 
 def optional_charts(cluster: Cluster) -> list[Chart]:

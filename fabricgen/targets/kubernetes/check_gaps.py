@@ -1,15 +1,14 @@
 """What a spec asks of a Kubernetes cluster that the queues do not bring about."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from fabricgen.checks.quotas import access_needs
 from fabricgen.diagnostics import Diagnostic, Rule, SpecPath, listed, quoted
 from fabricgen.model.fabric import Cluster, Fabric, Pool
 from fabricgen.targets.base import NOT_EXPRESSED
-from fabricgen.targets.kubernetes import volcano, wiring
+from fabricgen.targets.kubernetes import wiring
+from fabricgen.targets.kubernetes.schedulers import SCHEDULERS, scheduler_of
 from fabricgen.targets.kubernetes.shares import Share, Shares, every
-from fabricgen.targets.nodes import layout
 
 OWN_OPERATORS = Rule(
     "FG1105",
@@ -39,7 +38,8 @@ def check(fabric: Fabric, shares: Mapping[str, Shares]) -> Iterator[Diagnostic]:
     """`shares` has the clusters whose quotas are generated."""
     clusters = [fabric.clusters[name] for name in shares]
     yield from _groups(fabric, shares)
-    yield from _loose_queues(clusters, shares)
+    for name, scheduler in SCHEDULERS.items():
+        yield from scheduler.check_clusters([one for one in clusters if one.scheduler == name], shares)
     for cluster in clusters:
         yield from _wiring(cluster)
         if "operators" not in cluster.manage:
@@ -76,9 +76,7 @@ def _wiring(cluster: Cluster) -> Iterator[Diagnostic]:
         and (not nodes.isdisjoint(map(str.lower, pool.hosts)) if pool.hosts else bool(nodes - named))
     ]
     if partly or not nodes:
-        fate = "Kueue places their jobs without the wiring"
-        if cluster.scheduler == "volcano":
-            fate = "jobs that ask for a switch do not get the others"
+        fate = scheduler_of(cluster).wording.unwired
         yield NOT_EXPRESSED.at(
             (*cluster.path, "fabric", "switches"),
             f"not every node of {_names(partly or list(cluster.pools) or [cluster.name])} is on a switch, so {fate}",
@@ -88,25 +86,8 @@ def _wiring(cluster: Cluster) -> Iterator[Diagnostic]:
         )
 
 
-def _loose_queues(clusters: list[Cluster], shares: Mapping[str, Shares]) -> Iterator[Diagnostic]:
-    def alike(cluster: Cluster) -> bool:
-        pools = [pool for pool in cluster.pools.values() if not volcano.tied(pool)]
-        offered = Counter(name for pool in pools for name in layout(pool) or ["cpu"])
-        return any(shares[cluster.name].values()) and max(offered.values(), default=0) > 1
-
-    if loose := [cluster for cluster in clusters if cluster.scheduler == "volcano" and alike(cluster)]:
-        yield NOT_EXPRESSED.at(
-            (*loose[0].path, "pools"),
-            f"the Volcano queues of {_names([cluster.name for cluster in loose])} are not tied to their pools' nodes, "
-            "so a job can run in one pool and be counted in another",
-            f"give each pool a `selector` with `{volcano.GROUP_LABEL}: POOL`, so that new nodes come with that label",
-            needs=loose[0].needs("pools", "site"),
-            on_key=True,
-        )
-
-
 def _own_operators(cluster: Cluster) -> Diagnostic:
-    setting = "`fairSharing`" if cluster.scheduler == "kueue" else "the `capacity` plugin"
+    setting = scheduler_of(cluster).config.weights_called
     shared = any(pool.mode != "dedicated" for pool in cluster.pools.values())
     message = f"the queues of {quoted(cluster.name)} need {setting} in your own {cluster.scheduler}"
     message += ", and GPUs shared as the spec says by your own device plugin" if shared else ""
@@ -115,16 +96,11 @@ def _own_operators(cluster: Cluster) -> Diagnostic:
 
 
 def _pool(fabric: Fabric, cluster: Cluster, pool: Pool, shares: list[Share]) -> Iterator[Diagnostic]:
-    gpu = pool.gpu_class
     if not pool.gpu and not pool.cpus and len(shares) > 1:
         message = f"without `cpus`, tenants get {quoted(pool.id)} in the order of their jobs and not by weight"
         help = "give the pool `cpus` and `memory`"
         yield NOT_EXPRESSED.at(pool.path, message, help, needs=pool.needs("gpu", "cpus", "instance_type"), on_key=True)
-    if cluster.scheduler == "volcano" and shares and gpu and pool.min_nodes == 0 < pool.nodes:
-        message = (
-            f"Volcano starts no pod that asks for a GPU while no node has one, so {quoted(pool.id)} may never grow"
-        )
-        yield NOT_EXPRESSED.at((*pool.path, "min_nodes"), message, "keep one node, or use `kueue`")
+    yield from scheduler_of(cluster).check_pool(pool, shares)
     for share in shares:
         lacking = [name.removeprefix("nvidia.com/mig-") for name, most in share.ceiling.items() if not most]
         if 0 < len(lacking) < len(share.ceiling):

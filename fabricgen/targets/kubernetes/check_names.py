@@ -7,6 +7,7 @@ from fabricgen.diagnostics import Diagnostic, Related, Rule, SpecPath, quoted
 from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.targets.base import ILLEGAL_NAME, NAME_CLASH
 from fabricgen.targets.kubernetes.charts import CHARTS
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 from fabricgen.targets.kubernetes.shares import Share, Shares, every
 from fabricgen.targets.kubernetes.syntax import LABEL, NAMESPACE, OBJECT, SUBDOMAIN
 
@@ -95,11 +96,11 @@ def _queues(fabric: Fabric, cluster: Cluster, shares: Shares) -> Iterator[Diagno
         for share in (one for one in shares[pool.name] if not OBJECT.fault(one.tenant.name)):
             legal += [share, *(part for part in share.parts if not (part.project and OBJECT.fault(part.project)))]
     yield from _clashes(fabric, cluster, legal)
-    # Kueue labels pods with the LocalQueue's name, and Volcano with the queue's.
-    lengths = [(len(one.local_queue if cluster.scheduler == "kueue" else one.queue), one) for one in legal]
+    queues = scheduler_of(cluster).queues
+    lengths = [(len(queues.named(one)), one) for one in legal]
     length, longest = max((pair for pair in lengths if not pair[1].parts), key=lambda pair: pair[0], default=(0, None))
     if longest and length > LABEL.longest:
-        shape = ("POOL" if cluster.scheduler == "kueue" else "TENANT-POOL") + (".PROJECT" if longest.project else "")
+        shape = queues.shape + (".PROJECT" if longest.project else "")
         yield ILLEGAL_NAME.at(
             _home(longest),
             f"the queue of {_whose(longest)} would have a name of {length} characters",

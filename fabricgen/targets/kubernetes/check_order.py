@@ -7,6 +7,7 @@ from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.targets.base import NOT_EXPRESSED
 from fabricgen.targets.kubernetes import guard, priorities
 from fabricgen.targets.kubernetes.objects import settings
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 from fabricgen.targets.kubernetes.shares import Shares, every
 
 NO_COUNTERPART = Rule(
@@ -24,13 +25,6 @@ ALL_PREEMPT = Rule(
     "Kueue turns preemption by priority on for a whole queue, and Volcano for the whole cluster. Once one class has "
     "`preempts`, every job there may stop jobs of a lower value in its own queue. Other tenants are not touched.",
 )
-
-_INSTEAD = {
-    ("kueue", "half_life"): "Kueue shares by what tenants use now, and forgets past use at once",
-    ("volcano", "half_life"): "Volcano shares by what tenants use now, and forgets past use at once",
-    ("kueue", "starvation"): "Kueue does not age jobs: on whole GPUs, those of one priority start strictly in order",
-    ("volcano", "gang_timeout"): "Volcano binds all of a gang's pods or none, and does not time their start",
-}
 
 
 def check(fabric: Fabric, shares: Mapping[str, Shares]) -> Iterator[Diagnostic]:
@@ -71,7 +65,9 @@ def _bystanders(fabric: Fabric, used: list[tuple[Cluster, list[Tenant]]]) -> Ite
     for cluster, tenants in (pair for pair in used if pair[0].preemption.enabled):
         for tenant in tenants:
             names = priorities.allowed(fabric, tenant)
-            if not names or (cluster.scheduler == "kueue" and not priorities.preempts(fabric, tenant)):
+            if not names or (
+                scheduler_of(cluster).queues.preempts_by_queue and not priorities.preempts(fabric, tenant)
+            ):
                 continue
             lowest = min(names, key=lambda name: classes[name].value)
             least = min(classes[lowest].value, 0)
@@ -91,8 +87,8 @@ def _bystanders(fabric: Fabric, used: list[tuple[Cluster, list[Tenant]]]) -> Ite
 
 def _stated(cluster: Cluster) -> Iterator[Diagnostic]:
     home, needs = (*cluster.path, "scheduling"), cluster.needs("scheduler", "manage")
-    for (scheduler, key), message in _INSTEAD.items():
-        if scheduler == cluster.scheduler and key in cluster.ordering.model_fields_set:
+    for key, message in scheduler_of(cluster).wording.instead.items():
+        if key in cluster.ordering.model_fields_set:
             yield NO_COUNTERPART.at((*home, key), message, "remove the key; it has no effect here", needs=needs)
     if (seconds := guard.grace(cluster)) is not None and seconds != 30:
         yield NO_COUNTERPART.at(
@@ -115,7 +111,7 @@ def _unguarded(fabric: Fabric, cluster: Cluster) -> Iterator[Diagnostic]:
     if "policy" not in cluster.manage and any(one.tenants for one in fabric.priorities.values()):
         message = f"without `policy`, every tenant of {quoted(cluster.name)} can use every priority"
         yield NOT_EXPRESSED.at((*cluster.path, "manage"), message, "add `policy`", needs=needs, on_key=True)
-    part = "operators" if cluster.scheduler == "kueue" else "policy"
+    part = scheduler_of(cluster).queues.required_by
     if settings(cluster).require_queue and part not in cluster.manage:
         message = f"without `{part}` in `manage`, nothing makes pods use a queue"
         help = f"add `{part}`" + (", or set `manageJobsWithoutQueueName` yourself" if part == "operators" else "")

@@ -8,6 +8,7 @@ from fabricgen.targets.base import BAD_OVERRIDE, NOT_EXPRESSED
 from fabricgen.targets.kubernetes.charts import CHARTS, charts_of, optional_charts
 from fabricgen.targets.kubernetes.operators import mig_strategies, mixes_mig_and_mps, pools_of
 from fabricgen.targets.kubernetes.overrides import override, overrides
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 
 MIG_AND_MPS = Rule(
     "FG1106",
@@ -18,12 +19,6 @@ MIG_AND_MPS = Rule(
     "`mig: null`, which the API server takes from a client-side apply but refuses in a server-side one, the default "
     "of Helm 4.",
 )
-
-_CONFIGS = {
-    "kueue": (("managerConfig", "controllerManagerConfigYaml"), "fairSharing"),
-    "volcano": (("custom", "scheduler_config_override"), "capacity"),
-}
-"""Where each scheduler's chart takes its configuration, and the part of it that the queues need."""
 
 
 def check(cluster: Cluster) -> Iterator[Diagnostic]:
@@ -52,8 +47,8 @@ def check(cluster: Cluster) -> Iterator[Diagnostic]:
                 message = f"the pools of {quoted(cluster.name)} do not work under the MIG strategy {quoted(strategy)}"
                 help = "remove it: the queues count MIG slices as `mixed` names them, and MPS fails under `mixed`"
                 yield BAD_OVERRIDE.at((*path, "mig", "strategy"), message, help, needs=cluster.needs("pools"))
-        elif name in _CONFIGS:
-            keys, part = _CONFIGS[name]
+        elif name == scheduler_of(cluster).chart.name:
+            keys, part, _ = scheduler_of(cluster).config
             if isinstance(text := override(cluster, name, *keys), str) and part not in text:
                 message = f"this text replaces the whole configuration and lacks `{part}`, so weights have no effect"
                 help = "write a mapping instead of text, and it is merged into the generated configuration"

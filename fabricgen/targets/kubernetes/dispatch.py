@@ -6,7 +6,8 @@ from fabricgen.model.fabric import Cluster, Fabric, Tenant
 from fabricgen.policy.sharers import sharers
 from fabricgen.policy.table import Policy
 from fabricgen.targets.base import Files, Step, Target
-from fabricgen.targets.kubernetes.objects import thing
+from fabricgen.targets.kubernetes.objects import right, thing
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 from fabricgen.targets.kubernetes.sizes import check_daemon
 from fabricgen.targets.kubernetes.syntax import NAMESPACE
 from fabricgen.targets.kubernetes.writer import Data, dump
@@ -25,10 +26,6 @@ _ADMISSION = "admissionregistration.k8s.io/v1"
 def namespace_of(cluster: Cluster, tenant: Tenant) -> str:
     """Where its jobs go: one that policy covers, and the one of its own name before others."""
     return min(tenant.namespaces, key=lambda name: (name in cluster.exempt, name != tenant.name, name))
-
-
-def _rule(group: str, resources: list[str], *verbs: str) -> Data:
-    return {"apiGroups": [group], "resources": resources, "verbs": list(verbs)}
 
 
 def _binding(kind: str, role: str, namespace: str | None = None) -> Data:
@@ -54,25 +51,20 @@ def _once() -> Iterator[Data]:
 
 
 def _objects(fabric: Fabric, policy: Policy, cluster: Cluster) -> Iterator[Data]:
-    kueue = cluster.scheduler == "kueue"
-    group = "batch" if kueue else "batch.volcano.sh"
-    reading = [_rule("", ["nodes", "pods"], "list"), _rule(group, ["jobs"], "get", "list")]
-    writing = [_rule(group, ["jobs"], "create", "patch", "delete")]
-    if kueue:
-        writing.append(_rule("kueue.x-k8s.io", ["localqueues"], "list"))
-    else:
-        reading.append(_rule("scheduling.volcano.sh", ["queues"], "get"))
+    jobs = scheduler_of(cluster).jobs
+    reading = [right("", ["nodes", "pods"], "list"), right(jobs.group, ["jobs"], "get", "list"), *jobs.reading]
+    writing = [right(jobs.group, ["jobs"], "create", "patch", "delete"), *jobs.writing]
     yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": HOME}}
     yield thing("v1", "ServiceAccount", NAME, HOME) | {"automountServiceAccountToken": False}
     yield thing(f"{_RBAC}/v1", "ClusterRole", f"{NAME}-survey") | {"rules": reading}
     yield thing(f"{_RBAC}/v1", "ClusterRole", f"{NAME}-submit") | {"rules": writing}
     yield _binding("ClusterRoleBinding", f"{NAME}-survey")
-    yield from _once() if kueue else ()
+    yield from _once() if jobs.restarted else ()
     tenants = {name for pool in cluster.pools.values() for name in sharers(policy, pool)}
     namespaces = {namespace_of(cluster, fabric.tenants[name]) for name in tenants}
     for namespace in sorted(name for name in namespaces if not NAMESPACE.fault(name)):
         yield _binding("RoleBinding", f"{NAME}-submit", namespace)
-        if kueue:
+        if jobs.need_service:
             selector = {"fabricgen/subdomain": SUBDOMAIN}
             spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": selector}
             yield thing("v1", "Service", SUBDOMAIN, namespace) | {"spec": spec}

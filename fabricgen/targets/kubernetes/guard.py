@@ -13,6 +13,7 @@ from fabricgen.policy.table import Policy
 from fabricgen.targets.kubernetes import multikueue, priorities
 from fabricgen.targets.kubernetes.multikueue import Route
 from fabricgen.targets.kubernetes.objects import settings, tenants_namespaces, thing
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 from fabricgen.targets.kubernetes.shares import Shares, every
 from fabricgen.targets.kubernetes.writer import Data
 from fabricgen.targets.templating import read_yaml
@@ -82,7 +83,7 @@ def annotations(
     """By tenant. Each is a list with commas between."""
     tenants: dict[str, Tenant] = {share.tenant.name: share.tenant for share in every(shares)}
     lists = {name: {"fabricgen/priorities": priorities.allowed(fabric, one)} for name, one in tenants.items()}
-    for share in every(shares) if cluster.scheduler == "volcano" else ():
+    for share in every(shares) if scheduler_of(cluster).queues.cluster_wide else ():
         lists[share.tenant.name].setdefault("fabricgen/queues", []).extend(leaf.queue for leaf in share.leaves)
     found = {name: {key: ",".join(items) for key, items in some.items() if items} for name, some in lists.items()}
     for route in routes:

@@ -50,3 +50,8 @@ def settings(cluster: Cluster) -> KubernetesCluster:
 def duration(seconds: float) -> str:
     """As Go reads it, and never zero."""
     return f"{max(math.ceil(seconds), 1)}s"
+
+
+def right(group: str, resources: list[str], *verbs: str) -> Data:
+    """One rule of a role."""
+    return {"apiGroups": [group], "resources": resources, "verbs": list(verbs)}

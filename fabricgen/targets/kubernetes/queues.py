@@ -14,17 +14,12 @@ from fabricgen.targets.kubernetes import (
     check_order,
     check_routes,
     guard,
-    kueue,
     multikueue,
-    volcano,
-    wiring,
 )
 from fabricgen.targets.kubernetes.multikueue import Route
+from fabricgen.targets.kubernetes.schedulers import scheduler_of
 from fabricgen.targets.kubernetes.shares import Shares, cluster_shares, every
 from fabricgen.targets.kubernetes.writer import Data, dump
-from fabricgen.targets.nodes import node_labels, node_selector
-
-_NODES_A_COMMAND = 64
 
 
 def _has_queues(cluster: Cluster) -> bool:
@@ -63,7 +58,7 @@ def _manifests(
     files = {
         "00-namespaces": access.namespaces(tenants, notes),
         "06-sharing": guard.objects(fabric, cluster) if guarded else [],
-        **(kueue if cluster.scheduler == "kueue" else volcano).manifests(fabric, cluster, shares),
+        **scheduler_of(cluster).queues.manifests(fabric, cluster, shares),
         "45-multikueue": [*multikueue.manager_objects(own), *multikueue.worker_objects(cluster, routes)],
         "55-roles": list(access.roles(cluster, tenants)),
     }
@@ -79,20 +74,6 @@ def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
     return {f"clusters/{cluster.name}/kubernetes/{name}.yaml": dump(*some) for name, some in made.items() if some}
 
 
-def _labelling(cluster: Cluster, shares: Shares) -> Iterator[str]:
-    """Commands for the node labels that only the queues need."""
-    label = f"kubectl --context {cluster.name} label nodes --overwrite"
-    if cluster.scheduler == "volcano":
-        for pool in cluster.pools.values():
-            if shares[pool.name] and volcano.tied(pool) and volcano.GROUP_LABEL not in node_labels(pool):
-                selector = ",".join(map("=".join, node_selector(pool).items()))
-                yield f"{label} --selector {selector} {volcano.GROUP_LABEL}={pool.name}"
-    elif wiring.wired_pools(cluster):
-        for nodes, labels in wiring.node_labels(cluster):
-            for start in range(0, len(nodes), _NODES_A_COMMAND):
-                yield " ".join([label, *nodes[start : start + _NODES_A_COMMAND], *map("=".join, labels.items())])
-
-
 def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
     shares = shared_out(fabric, policy)
     routes = _routes(fabric, policy)
@@ -100,14 +81,11 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         cluster = fabric.clusters[name]
         if not every(some) and not _manifests(fabric, policy, cluster, some, routes):
             continue
-        text = ["A job names the queue `TENANT-POOL`, selects its pool's nodes and tolerates their taint."]
-        if cluster.scheduler == "kueue":
-            text = ["A job counts against quotas only with the label `kueue.x-k8s.io/queue-name: POOL`."]
+        scheduler, label = scheduler_of(cluster), f"kubectl --context {name} label nodes --overwrite"
+        text = [scheduler.wording.usage]
         if any(share.parts for share in every(some)):
-            text.append("A project's queue ends in `.PROJECT`.")
-            if cluster.scheduler == "volcano":
-                text.append("Volcano refuses to raise a project's queue before another is lowered: then apply again.")
-        if commands := list(_labelling(cluster, some)):
+            text += ["A project's queue ends in `.PROJECT`.", *scheduler.wording.projects]
+        if commands := [f"{label} {arguments}" for arguments in scheduler.queues.labelling(cluster, some)]:
             text.append("The queues use no node without the labels below, so give them to nodes that join later too.")
         if workers := multikueue.workers(routes.get(name, [])):
             text.append(

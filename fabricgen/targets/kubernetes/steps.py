@@ -8,7 +8,8 @@ from fabricgen.model.clouds import nodes_at
 from fabricgen.model.fabric import Cluster, Pool
 from fabricgen.targets.base import Step
 from fabricgen.targets.kubernetes import amd_drivers, network
-from fabricgen.targets.kubernetes.charts import Chart, charts_of, client_side, optional_charts
+from fabricgen.targets.kubernetes.chart import Chart
+from fabricgen.targets.kubernetes.charts import charts_of, client_side, optional_charts
 from fabricgen.targets.kubernetes.nvidia_drivers import TRACK_LABEL, has_tracks
 from fabricgen.targets.nodes import MIG_LABEL, PARTITION_LABEL, POOL_LABEL, node_selector, node_taints, sharing_labels
 
