@@ -10,7 +10,7 @@ from typing import Any
 
 from fabricgen.cli.console import write_utf8
 from fabricgen.diagnostics import Diagnostic
-from fabricgen.output.atomic import replace_file
+from fabricgen.output.atomic import replace_files
 from fabricgen.reports import annotations
 
 
@@ -43,8 +43,7 @@ def _document(result: Result, kind: str, command: str) -> str:
 
 
 def emit(args: Namespace, result: Result) -> None:
-    for kind, path in args.write:
-        replace_file(path, _document(result, kind, args.command))
+    replace_files({path: _document(result, kind, args.command).encode(errors="replace") for kind, path in args.write})
     if args.format == "text":
         result.print_text()
     else:

@@ -1,18 +1,19 @@
 """The entry point: runs one command, and turns what can go wrong into a message and an exit status."""
 
+import errno
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-
-from fabricgen.cli.parser import build_parser
 
 _MODULES = {"import": "importing"}
 _BRIEF = {"validate", "plan", "generate"}
 """They end before what they leave behind can matter."""
+_ENDING = (signal.SIGTERM,) if sys.platform == "win32" else (signal.SIGTERM, signal.SIGHUP)
 
 
 def _cannot_run(argv: Sequence[str] | None) -> int:
@@ -21,6 +22,8 @@ def _cannot_run(argv: Sequence[str] | None) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    from fabricgen.cli.parser import build_parser
+
     parser = build_parser(sys.argv[1:] if argv is None else argv)
     try:
         args = parser.parse_args(argv)
@@ -30,11 +33,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return 2
 
-    from fabricgen.cli.console import Refused, tell
-    from fabricgen.diagnostics import CannotRun
+    from fabricgen.output.signals import uninterrupted
 
+    # Interrupted, an import may lose the signal or turn it into another error.
+    with uninterrupted():
+        from fabricgen.cli.console import Refused, tell
+        from fabricgen.diagnostics import CannotRun
+
+        command = import_module(f"fabricgen.cli.commands.{_MODULES.get(args.command, args.command)}")
     try:
-        return int(import_module(f"fabricgen.cli.commands.{_MODULES.get(args.command, args.command)}").run(args))
+        return int(command.run(args))
     except Refused:
         return 1
     except CannotRun as error:
@@ -42,7 +50,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _cannot_run(argv)
 
 
-def run() -> None:
+def _prepare() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8"))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -51,19 +62,48 @@ def run() -> None:
     # pydantic would read the metadata of every installed package, to find plugins that have no say in a spec.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Ending through an exception lets a command stop its servers and remove its work files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for number in _ENDING:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+
+
+def _outcome() -> tuple[int | str | None, str]:
+    """The exit status, and what is left to say."""
     try:
-        status = main()
+        _prepare()
+        status: int | str | None
+        try:
+            status = main()
+        except SystemExit as stop:
+            status = stop.code
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("fabricgen: interrupted", file=sys.stderr)
-        status = 130
+        return 130, "interrupted"
+    except MemoryError:
+        return _cannot_run(None), "out of memory"
+    except BrokenPipeError:
+        return _cannot_run(None), ""
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            print(f"fabricgen: {error.filename or 'cannot go on'}: {error.strerror or error}", file=sys.stderr)
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = _cannot_run(None)
-    # Freeing each of those objects would take a tenth of the run.
+        unnamed = "cannot write" if error.errno in (errno.ENOSPC, errno.EFBIG) else "cannot go on"
+        return _cannot_run(None), f"{error.filename or unnamed}: {error.strerror or error}"
+    return status, ""
+
+
+def run() -> None:
+    status, last = _outcome()
+    # Nothing is left to clear up, so from here a signal ends the process at once.
+    for number in (signal.SIGINT, *_ENDING):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    with suppress(OSError):
+        if last:
+            print(f"fabricgen: {last}", file=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python flushes it once more as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # Freeing each of a spec's objects would take a tenth of the run.
     gc.freeze()
     sys.exit(status)

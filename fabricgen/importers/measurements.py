@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, get_args
 
-from fabricgen.diagnostics import Rule, Span
+from fabricgen.diagnostics import Rule, Span, quoted
 from fabricgen.spec.models.measured import MeasuredRun, Op
 from fabricgen.spec.source import read_text
 from fabricgen.spec.tree import Unreadable
@@ -78,8 +78,10 @@ def _iperf_json(path: Path, text: str) -> Reading:
         result: Any = json.loads(text)
         if "error" in result:
             raise _refuse(path, f"iperf3 failed: {result['error']}", "run it again")
-        if result["start"]["test_start"]["protocol"] != "TCP":
+        if (protocol := result["start"]["test_start"]["protocol"]) == "UDP":
             raise _refuse(path, "this is a UDP test, which sends at the rate that it is told", "run it without -u")
+        if protocol != "TCP":
+            raise _refuse(path, f"this tests {quoted(protocol)}, and not TCP", "run it over TCP")
         return _throughput(path, float(result["end"]["sum_received"]["bits_per_second"]))
     except (ValueError, LookupError, TypeError, RecursionError):
         raise _refuse(path, "this is not the JSON of a finished iperf3 test", "save all of `iperf3 --json`") from None

@@ -6,8 +6,10 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
+
+from fabricgen.output.signals import uninterrupted
 
 T = TypeVar("T")
 
@@ -33,18 +35,18 @@ def aside(work: Callable[[], T], fork: bool) -> Iterator[Callable[[], T]]:
         yield work
         return
     reading, writing = os.pipe()
-    child = None
-    with suppress(OSError):
-        child = os.fork()
-    if child == 0:
-        try:
-            os.close(reading)
-            with os.fdopen(writing, "wb") as stream:
-                pickle.dump(work(), stream)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading, "rb") as answer:
+    with os.fdopen(reading, "rb") as answer, ExitStack() as stack:
+        # The fork never leaves this block, so no signal can send it into its parent's code.
+        with uninterrupted(), suppress(OSError), os.fdopen(writing, "wb") as stream:
+            if (child := os.fork()) == 0:
+                try:
+                    answer.close()
+                    pickle.dump(work(), stream)
+                    stream.flush()
+                finally:
+                    os._exit(0)
+            stack.callback(os.waitpid, child, 0)
+            stack.callback(os.kill, child, signal.SIGKILL)
 
         def result() -> T:
             with suppress(EOFError, pickle.UnpicklingError):
@@ -52,9 +54,4 @@ def aside(work: Callable[[], T], fork: bool) -> Iterator[Callable[[], T]]:
                 return found
             return work()
 
-        try:
-            yield result
-        finally:
-            if child:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+        yield result

@@ -11,14 +11,14 @@ and put back on any error. Only a process killed outright during those renames l
 import ctypes
 import os
 import shutil
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from fabricgen.diagnostics import Progress, silent
+from fabricgen.diagnostics import CannotRun, Progress, silent
+from fabricgen.output.signals import uninterrupted
 
 
 def _work_folders(folder: Path) -> tuple[Path, Path]:
@@ -68,7 +68,7 @@ def publish(folder: Path, contents: Mapping[str, bytes], removals: Sequence[str]
             return
         old.mkdir(parents=True)
         twinned = beside and _link_tree(folder, twin)
-        with _uninterrupted():
+        with uninterrupted():
             hidden = twinned and _exchange(folder, twin)
             try:
                 _move_in(twin if hidden else folder, new, old, list(contents), removals)
@@ -86,15 +86,45 @@ def _write(path: str, content: bytes) -> None:
 
 
 def replace_file(path: Path, text: str) -> None:
-    """Write one file, whole or not at all."""
-    path = path.resolve()
-    work = path.with_name(f".{path.name}.fabricgen-work")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Write one file, whole or not at all. Raises `CannotRun`."""
+    replace_files({path: text.encode()})
+
+
+def replace_files(contents: Mapping[Path, bytes]) -> None:
+    """No file is touched until all are on disk. Each keeps its permissions, and a link stays one.
+
+    A pipe or a device, such as `/dev/stdout`, is written to and not replaced. Raises `CannotRun`.
+    """
+    ready: list[tuple[Path, Path]] = []
     try:
-        work.write_text(text, "utf-8", newline="\n")
-        work.replace(path)
+        for path, content in contents.items():
+            if path.exists() and not path.is_file():
+                _write(str(path), content)
+                continue
+            real = Path(os.path.realpath(path))
+            if os.path.lexists(real) and not os.access(real, os.W_OK):
+                why = "it is read-only" if real.exists() else "its links form a loop"
+                raise CannotRun(f"cannot write {path}: {why}")
+            with suppress(FileExistsError):
+                real.parent.mkdir(parents=True)
+            ready.append((work := real.with_name(f".{real.name[:50]}.{os.urandom(4).hex()}.fabricgen-work"), real))
+            with work.open("xb") as stream:
+                if real.exists():
+                    shutil.copymode(real, work)
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+        with uninterrupted():
+            for work, path in ready:
+                work.replace(path)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from None
     finally:
-        work.unlink(missing_ok=True)
+        for work, _ in ready:
+            with suppress(OSError):
+                work.unlink()
 
 
 def _move_in(folder: Path, new: Path, old: Path, paths: Sequence[str], removals: Sequence[str]) -> None:
@@ -137,12 +167,3 @@ def _exchange(one: Path, other: Path) -> bool:
     if hasattr(libc, "renameat2"):
         return bool(libc.renameat2(here, bytes(one), here, bytes(other), swap) == 0)
     return hasattr(libc, "renamex_np") and libc.renamex_np(bytes(one), bytes(other), swap) == 0
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield

@@ -89,7 +89,7 @@ def update(
 ) -> Changes:
     """Write all of the changes or none. None are written if there are conflicts, unless `force`."""
     try:
-        real = folder.resolve()
+        real = Path(os.path.realpath(folder))
         real.parent.mkdir(parents=True, exist_ok=True)
         with atomic.claimed(real):
             changes = compare(folder, files, leave)

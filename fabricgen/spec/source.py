@@ -1,6 +1,7 @@
 """Reads a file or a folder into one tree, and turns a path in that tree back into a file, line and column."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -80,7 +81,7 @@ class Source:
     def of_spec(cls, path: Path, *more: Path) -> "Source":
         """A file or a folder, with `more` files merged in as a folder's would be."""
         files = _spec_files(path) if path.is_dir() else [path]
-        files += [file for file in more if file.resolve() not in {one.resolve() for one in files}]
+        files += [file for file in more if os.path.realpath(file) not in map(os.path.realpath, files)]
         source = cls(str(files[0]))
         for file in files:
             source._add_sections(source._documents(file))

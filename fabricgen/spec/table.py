@@ -23,6 +23,7 @@ BAD_TABLE = Rule(
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 20
+_TOTAL = re.compile("(?i)(grand |sub)?totals?:?")
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ def has_columns(text: str, needed: Collection[str]) -> bool:
 
 def read_table(path: Path, needed: Collection[str]) -> Iterator[Row]:
     """The rows that are not empty. Raises `Unreadable`."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path, printed=True).split("\n")
 
     def at(number: int) -> Span:
         return Span(str(path), number + 1, 1, max(len(lines[number]), 1), lines[number])
@@ -81,6 +82,8 @@ def read_table(path: Path, needed: Collection[str]) -> Iterator[Row]:
             cells, span = [cell.strip() for cell in row], at(first + rows.line_num - 1)
             if not any(cells) or _names(cells) == names:
                 continue
+            if _TOTAL.fullmatch(next(filter(None, cells))):
+                raise Unreadable(BAD_TABLE.at((), "this row is a total of the others", "remove it", span=span))
             if any(cells[len(names) :]) or len(cells) < width:
                 message = f"this row has {len(cells)} cells, and the header has {width}"
                 help = f"give every column a cell, and put one that holds {quoted(separator)} in quotes"

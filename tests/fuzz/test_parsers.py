@@ -9,6 +9,7 @@ from tests.fuzz.targets import TARGETS
 
 NAMED = {target.__name__: target for target in TARGETS}
 FINDS = [
+    ("slurm_conf", "NodeName=g1 Gres=gpu:a100:999999999"),
     ("measured", "0 packets transmitted, 3 received\nrtt min/avg/max = 1/2/3 ms"),
     ("measured", "4 packets transmitted, 3 received\nrtt min/avg/max = 1/2e999/3 ms"),
     ("measured", "9" * 5000 + " packets transmitted, 3 received\nrtt min/avg/max = 1/2/3 ms"),

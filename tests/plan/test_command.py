@@ -62,7 +62,7 @@ def test_a_sealed_approval_lapses_when_the_change_or_what_it_leads_to_is_altered
     gate, approvals = ["--fail-on", "access-opened"], tmp_path / "approvals"
     edits = {"datasets.scans.tenants": GONE}
     (stop,) = run(edits, *gate, "--format", "json").json["gates"]
-    approvals.write_text(f"# Seen by security\n{stop['token']}\n")
+    approvals.write_text(f"# Seen by security\n{stop['token']}\n", "utf-16", newline="\r\n")
     assert run(edits | WEIGHT, *gate, "--approvals", approvals).status == 0
     ran = run(edits | {"tenants.guests": {}}, *gate, "--approvals", approvals, "--approve", "tenants.guests")
     assert ran.status == 1

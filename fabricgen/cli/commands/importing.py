@@ -1,6 +1,8 @@
+import os
 import sys
 from argparse import Namespace
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from fabricgen.cli.console import print_json, tell, write_utf8
@@ -16,7 +18,7 @@ from fabricgen.output.atomic import claimed
 def run(args: Namespace) -> int:
     request = Request(args.files, args.site, args.country, args.cluster, args.manage == "all", args.into)
     spec, written, changed = None, [], []
-    with claimed(args.into.resolve()) if args.into else nullcontext():
+    with claimed(Path(os.path.realpath(args.into))) if args.into else nullcontext():
         imported = carry_out(request, import_slurm if args.system == "slurm" else import_kubernetes)
         if imported.before and imported.after:
             spec = None if imported.after.folder else imported.after.text(imported.after.spare)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from fabricgen.assets import ACTION, TEMPLATES
 from fabricgen.cli.console import printable, tell
 from fabricgen.diagnostics import CannotRun
+from fabricgen.output.atomic import replace_file
 from fabricgen.targets.templating import renderer
 
 _CI: dict[str, dict[str, str | None]] = {
@@ -36,11 +37,6 @@ def _installed_from() -> str:
     return f"git+{url.geturl()}@{vcs['commit_id']}" if public else ""
 
 
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8", newline="\n")
-
-
 def _write_ci(args: Namespace, spec: Path) -> int:
     """At the top of the repository that holds the spec; outside one, beside the spec."""
     spec = spec.resolve()
@@ -56,7 +52,7 @@ def _write_ci(args: Namespace, spec: Path) -> int:
                 kept = True
                 tell(f"{path} is already there and is left alone; --force replaces it")
             else:
-                _write(path, text)
+                replace_file(path, text)
                 print(printable(f"Wrote {path}"))
     if not source and args.ci != "pre-commit":
         tell("CI must be told what to install: fill in the empty source there, or give --source git+URL@COMMIT")
@@ -79,6 +75,6 @@ def run(args: Namespace) -> int:
     if path.exists() and not args.force:
         tell(f"{path} is already there; give another path, or --force to replace it")
         return 1
-    _write(path, starter)
+    replace_file(path, starter)
     print(printable(f"Wrote {path}. Edit it, then run: fabricgen validate {shlex.quote(str(path))}"))
     return _write_ci(args, path) if args.ci else 0

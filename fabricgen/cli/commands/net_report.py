@@ -8,7 +8,7 @@ from fabricgen.cli.report import print_diagnostics
 from fabricgen.diagnostics import has_errors
 from fabricgen.model.fabric import Fabric
 from fabricgen.network.wan import Wan
-from fabricgen.output.atomic import replace_file
+from fabricgen.output.atomic import replace_files
 from fabricgen.reports import network_tables, pictures
 from fabricgen.reports.network import Data, network_report
 
@@ -26,8 +26,7 @@ def run(args: Namespace) -> int:
     report = network_report(compiled.fabric, compiled.policy, _named(compiled.fabric, args.without or []))
     report["diagnostics"] = [found.as_json() for found in findings]
     if args.out:
-        for name, render in pictures.FORMATS.values():
-            replace_file(args.out / name, render(report))
+        replace_files({args.out / name: render(report).encode() for name, render in pictures.FORMATS.values()})
         tell(f"Wrote {args.out / 'report.html'}, and the diagram beside it as SVG, Mermaid and DOT.")
     if args.format == "json":
         print_json(report)

@@ -120,7 +120,7 @@ class Draft:
     def write_over(self, before: "Draft") -> list[str]:
         """Gives the files that changed. Each keeps its permissions, and a link stays one."""
         changed = {name: raw for name, raw in self.files.items() if raw != before.files.get(name)}
-        paths = {Path(name).resolve(): raw for name, raw in changed.items()}
+        paths = {Path(os.path.realpath(name)): raw for name, raw in changed.items()}
         try:
             modes = {path: stat.S_IMODE(path.stat().st_mode) for path in paths if path.exists()}
             if locked := [path for path in modes if not os.access(path, os.W_OK)]:
@@ -132,7 +132,7 @@ class Draft:
                 for path, mode in modes.items():
                     path.chmod(mode)
             else:
-                _replace_each(paths, modes)
+                atomic.replace_files({Path(name): raw for name, raw in changed.items()})
         except OSError as error:
             raise CannotRun(f"cannot write {self.folder or self.spare}: {error.strerror}") from None
         return sorted(changed)
@@ -154,17 +154,3 @@ def _entries(patch: Patch, path: SpecPath = ()) -> Iterator[tuple[SpecPath, Any]
 def _depth(node: layout.Node, path: SpecPath) -> int:
     entry = node.entries.get(str(path[0])) if path and node.kind == "map" else None
     return 1 + _depth(entry[1], path[1:]) if entry else 0
-
-
-def _replace_each(paths: Mapping[Path, bytes], modes: Mapping[Path, int]) -> None:
-    work = {path: path.with_name(f".{path.name}.fabricgen-work") for path in paths}
-    try:
-        for path, raw in paths.items():
-            work[path].write_bytes(raw)
-            if path in modes:
-                work[path].chmod(modes[path])
-        for path in paths:
-            work[path].replace(path)
-    finally:
-        for one in work.values():
-            one.unlink(missing_ok=True)

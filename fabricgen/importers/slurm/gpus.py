@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 
 from fabricgen.diagnostics import listed, plural, quoted
 from fabricgen.importers.cards import Card, identify, least_gpus
-from fabricgen.importers.rules import ASSUMED, LEFT_BEHIND, STRANGERS, UNREADABLE
+from fabricgen.importers.rules import ASSUMED, BAD_CLUSTER, LEFT_BEHIND, STRANGERS, UNREADABLE
 from fabricgen.importers.slurm.reader import Findings, Line, Setting
 from fabricgen.importers.slurm.site import Site, features
 from fabricgen.model import mig
 from fabricgen.spec.hostlist import bracketed, compress
+from fabricgen.spec.tree import Unreadable
 from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm import gres
 from fabricgen.targets.slurm.gres import Gres
 
+_MOST_DEVICES = 4096
 _MOST_MPS = 48
 _CARRIED = {"nodename", "name", "type", "count", "autodetect", "multiplefiles"}
 
@@ -92,7 +94,9 @@ def _described(conf: list[Line], found: Findings) -> tuple[Counter[str], dict[st
     counts, files = Counter[str](), defaultdict[str, list[str]](list)
     for line in filter(_is_gpu, conf):
         kind, own = line["type"].value if "type" in line else "", _files(line)
-        fresh = [file for file in own if file not in files[kind]]
+        found.tally(len(own), next(iter(line.values())))
+        known = set(files[kind])
+        fresh = [file for file in own if file not in known]
         files[kind] += fresh
         counts[kind] += len(fresh) if own else found.number(line.get("count")) or int("multiplefiles" in line)
     return +counts, files
@@ -129,6 +133,9 @@ def _of_node(node: Line, conf: list[Line], found: Findings) -> Gpus:
         gpus = described
     if not gpus:
         return Gpus(tuple(one for one in others if one.name not in ("shard", "mps")))
+    if gres.total(gpus, "gpu") > _MOST_DEVICES:
+        message = f"this gives a node over {_MOST_DEVICES:,} GPUs"
+        raise Unreadable(place.says(BAD_CLUSTER, message, "look for a digit too many, here or in gres.conf"))
     if len(gpus) > 1 and not all(one.type for one in gpus):
         gpus = [Gres("gpu", "", gres.total(gpus, "gpu"))]
     whole = [one for one in gpus if not one.profile]
