@@ -10,6 +10,7 @@ import pytest
 
 from fabricgen.diagnostics import CannotRun
 from fabricgen.output.atomic import replace_file, replace_files
+from fabricgen.spec.limits import MAX_BYTES
 from tests.support import ROOT, cli, need
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /dev/full and /proc")
@@ -115,3 +116,24 @@ def test_a_name_cannot_lead_out_of_the_output_folder(name, tmp_path):
         ran = cli("generate", spec, "--out", tmp_path / "deep/down/out")
         assert (ran.status, list(tmp_path.iterdir())) == (1, [spec])
         assert "name" in (ran.out + ran.err).partition("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        (lambda: " " * (MAX_BYTES + 1), "this line is over 64 MiB"),
+        (lambda: "{" + "".join(f'"k{n}":1,' for n in range(100_000)) + '"k99999":1}', "`k99999` is given twice"),
+        (lambda: '[\n{\n"gpus": 1\n}\n]\n', "this is a JSON list"),
+    ],
+    ids=["long", "wide", "list"],
+)
+def test_a_trace_is_refused_with_one_cause(text, says, tmp_path):
+    (trace := tmp_path / "trace").write_text(text())
+    ran = cli("simulate", STARTER, "--trace", trace, "--format", "json")
+    trace.unlink()
+    assert (ran.status, [one["message"] for one in ran.json["diagnostics"]]) == (1, [says])
+
+
+def test_a_plan_against_a_file_is_not_taken_for_a_first_plan():
+    ran = cli("plan", STARTER, "--out", STARTER)
+    assert (ran.status, "a folder is needed" in ran.err) == (2, True)

@@ -50,8 +50,10 @@ def _load(folder: Path) -> dict[str, Any] | None:
     path = folder / NAME
     try:
         manifest = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError:
         return None
+    except NotADirectoryError:
+        raise CannotRun(f"{folder} is a file, or lies under one, and a folder is needed there") from None
     except OSError as error:
         raise CannotRun(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:

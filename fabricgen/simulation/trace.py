@@ -3,9 +3,10 @@
 import codecs
 import io
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter
 from fabricgen.diagnostics import CannotRun, Diagnostic, Rule, Span, closest, quoted
 from fabricgen.spec import units
 from fabricgen.spec.dates import instant
+from fabricgen.spec.limits import MAX_BYTES
 from fabricgen.spec.models.tenants import Job
 from fabricgen.spec.scalars import describe
 from fabricgen.spec.typed import BAD_VALUE, missing, typed
@@ -82,9 +84,13 @@ def lines_of(path: Path, progress: Progress = lambda done, total: None) -> Itera
             wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             size = path.stat().st_size if raw.seekable() else 0
             text = io.TextIOWrapper(raw, *(("utf-16", "replace") if wide else ("utf-8-sig", "surrogateescape")))
-            while lines := text.readlines(2**20):
-                yield from lines
-                progress(raw.tell() if size else 0, size)
+            for number, line in enumerate(iter(partial(text.readline, MAX_BYTES + 1), ""), start=1):
+                if len(line) > MAX_BYTES:
+                    message, span = f"this line is over {MAX_BYTES >> 20} MiB", Span(str(path), number, 1)
+                    raise BadTrace(BAD_TRACE.at((), message, "write each job on a line of its own", span=span))
+                yield line
+                if not number % 4096:
+                    progress(raw.tell() if size else 0, size)
     except OSError as error:
         raise CannotRun(f"cannot read {path}: {error.strerror}") from None
 
@@ -119,7 +125,7 @@ def _checker(key: str) -> Callable[[Any], Any]:
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(data := dict(pairs)) < len(pairs):
-        twice = next(key for index, (key, _) in enumerate(pairs) if key in dict(pairs[:index]))
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise Invalid(f"{quoted(twice)} is given twice", "remove one")
     return data
 
@@ -171,6 +177,8 @@ class _Reader:
         def wrong(message: str, help: str, column: int = 1) -> list[Diagnostic]:
             return [BAD_TRACE.at((), message, help, span=Span(file, number, column, text=text))]
 
+        if text.strip() == "[":
+            return wrong("this is a JSON list", "write each job on a line of its own; `jq -c '.[]'` does")
         try:
             line.encode()
             data = self._decode(line)
@@ -216,7 +224,7 @@ def read_jobs(lines: Iterator[str], file: str, start: float, fixed: bool) -> Tra
             arrivals.append(reader.read(line))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             found += reader.mistakes(line, file, number) if line.strip() else ()
-            if len(found) >= _MOST_MISTAKES:
+            if len(found) >= _MOST_MISTAKES or line.strip() == "[":
                 break
     if found:
         raise BadTrace(*found)
