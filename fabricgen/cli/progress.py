@@ -4,17 +4,15 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fabricgen.diagnostics import Progress as Progress
 from fabricgen.diagnostics import printable
 
 _QUIET_FOR = 0.5
 _EVERY = 0.1
 _WIDTH = 24
-
-Progress = Callable[[str, int, int], None]
-"""Takes what is being done, how much of it is done, and how much there is: 0 if that is not known."""
 
 
 def _line(doing: str, done: int, total: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from fabricgen.diagnostics import SpecPath
 from fabricgen.spec.models import clusters, compliance, hardware, root, sites, tenants, workloads
-from fabricgen.spec.models.base import Model, frozen
+from fabricgen.spec.models.base import Model, defaults, frozen
 from fabricgen.spec.models.prices import Pricing
 from fabricgen.spec.models.scheduling import Preemption, Scheduling
 
@@ -21,7 +21,10 @@ _PARTITIONS = {"dpx": 2, "qpx": 4, "cpx": 8}
 
 def extend(resolved: type[M], given: Model, **more: Any) -> M:
     """A spec's entry as its resolved class. `model_fields_set` still tells which keys the user wrote."""
-    return resolved.model_construct(given.model_fields_set, **(vars(given) | more))
+    made = resolved.__new__(resolved)
+    # As unpickling does. `model_construct` would look for an alias and a default of every key, in ten times the time.
+    made.__setstate__(given.__getstate__() | {"__dict__": vars(given) | more})
+    return made
 
 
 class GpuClass(hardware.GpuClass):
@@ -63,7 +66,7 @@ class Tenant(tenants.Tenant):
     name: str
 
     def quota(self, pool: "Pool") -> tenants.Quota:
-        return self.quotas.get(pool.id) or tenants.Quota()
+        return self.quotas.get(pool.id) or defaults(tenants.Quota)
 
 
 class Workload(workloads.Workload):
@@ -89,7 +92,7 @@ class Pool(clusters.Pool):
     pricing: Pricing
     """The fabric's, or its defaults."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.cluster}/{self.name}"
 
@@ -97,12 +100,12 @@ class Pool(clusters.Pool):
     def path(self) -> SpecPath:
         return ("clusters", self.cluster, "pools", self.name)
 
-    @property
+    @cached_property
     def gpus(self) -> int:
         """Physical GPUs, with a cloud pool at full size."""
         return self.nodes * self.gpus_per_node
 
-    @property
+    @cached_property
     def mode(self) -> Literal["dedicated", "mig", "time_slice", "mps", "partition", "sriov"]:
         if self.sharing.mig:
             return "mig"
@@ -112,18 +115,18 @@ class Pool(clusters.Pool):
             return "time_slice"
         return "dedicated" if self.sharing.mps is None else "mps"
 
-    @property
+    @cached_property
     def units_per_gpu(self) -> int:
         """What one GPU counts as in jobs and quotas: its MIG instances, its partitions, its replicas, or 1."""
         how = self.sharing
         parts = sum(how.mig.values()) or _PARTITIONS.get(how.partition or "") or how.sriov
         return parts or how.time_slice or how.mps or 1
 
-    @property
+    @cached_property
     def units(self) -> int:
         return self.gpus * self.units_per_gpu
 
-    @property
+    @cached_property
     def assured_units(self) -> int:
         """What guarantees may count on: the pool less its spares."""
         return max(self.nodes - self.spares, 0) * self.gpus_per_node * self.units_per_gpu
@@ -156,11 +159,11 @@ class Cluster(clusters.Cluster):
     @property
     def ordering(self) -> Scheduling:
         """`scheduling`, or its defaults."""
-        return self.scheduling or Scheduling()
+        return self.scheduling or defaults(Scheduling)
 
     @property
     def preemption(self) -> Preemption:
-        return self.ordering.preemption or Preemption()
+        return self.ordering.preemption or defaults(Preemption)
 
     def needs(self, *keys: str) -> list[SpecPath]:
         """The paths behind these keys, for a finding's `needs`. `site` brings in who runs the site."""

@@ -8,7 +8,7 @@ from fabricgen.model import hardware, references
 from fabricgen.model.catalog import Catalog
 from fabricgen.model.fabric import Cluster, Dataset, Fabric, GpuClass, Link, Pool, Site, Tenant, Workload, extend
 from fabricgen.spec.models import clusters
-from fabricgen.spec.models.base import frozen
+from fabricgen.spec.models.base import defaults, frozen
 from fabricgen.spec.models.prices import Pricing
 from fabricgen.spec.models.root import Spec
 from fabricgen.spec.models.tenants import Project
@@ -133,7 +133,7 @@ def _cluster(
             gpus_per_node=(pool.gpus_per_node or 0) if gpu else 0,
             nodes=nodes,
             min_nodes=nodes if pool.min_nodes is None else pool.min_nodes,
-            sharing=pool.sharing or clusters.Sharing(),
+            sharing=pool.sharing or defaults(clusters.Sharing),
             pricing=pricing,
             partitions=pool.partitions or (pool_name,),
             **more,

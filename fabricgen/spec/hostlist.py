@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import groupby, product
+from functools import lru_cache
+from itertools import groupby, product, starmap
 from math import prod
 
 from fabricgen.diagnostics import quoted
@@ -19,12 +20,15 @@ _BRACKET = re.compile(r"\[([^\[\]]*)\]")
 _RANGE = re.compile(r"([0-9]{1,12})(?:-([0-9]{1,12}))?")
 _DIGITS = re.compile("([0-9]+)")
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]{1,12})([^0-9]*)")
+_ONE_RANGE = re.compile(r"[^,\s\[\]]*(?<![0-9])\[[0-9]+-[0-9]+\]")
+"""Its names are in natural order as they come."""
 _EXAMPLE = "write it as in `gpu[01-08,12],login1`"
 
 
 def expand(text: str) -> tuple[str, ...]:
     """Every name in the list, in natural order. A name that stands twice is kept twice."""
-    return tuple(sorted(as_written(text), key=natural))
+    names = as_written(text)
+    return tuple(names if _ONE_RANGE.fullmatch(text) else sorted(names, key=natural))
 
 
 def as_written(text: str) -> list[str]:
@@ -41,9 +45,9 @@ def as_written(text: str) -> list[str]:
             raise Invalid(f"{quoted(text)} names more than {MAX_HOSTS:,} hosts", "look for a digit too many")
         if sum(map(len, parts[::2])) + sum(max(width for _, width in spans) for spans in ranges) > _LONGEST_NAME:
             raise Invalid(f"{quoted(item)} is longer than a host name can be", f"the most is {_LONGEST_NAME}")
-        numbers = [[f"{n:0{width}}" for span, width in spans for n in span] for spans in ranges]
+        numbers = [[str(n).zfill(width) for span, width in spans for n in span] for spans in ranges]
         pattern = "{}".join(parts[::2])
-        names += [pattern.format(*choice) for choice in product(*numbers)]
+        names += starmap(pattern.format, product(*numbers))
     if not names:
         raise Invalid("the host list is empty", _EXAMPLE)
     return names
@@ -64,7 +68,13 @@ def _ranges(bracket: str) -> list[tuple[range, int]]:
 
 def natural(name: str) -> str:
     """A sort key that puts `n9` before `n10`."""
-    return _DIGITS.sub(lambda digits: digits[0].rjust(20, "0"), name) + " " + name
+    stem = name.rstrip("0123456789")
+    return f"{_padded(stem)}{name[len(stem) :].zfill(20) if stem != name else ''} {name}"
+
+
+@lru_cache(4096)
+def _padded(stem: str) -> str:
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), stem)
 
 
 def compress(names: Iterable[str]) -> str:
@@ -72,6 +82,11 @@ def compress(names: Iterable[str]) -> str:
 
     Slurm 22.05 wants a name that has brackets to end in them, so `n1-ib` and `n2-ib` stay apart.
     """
+    return _compressed(tuple(names))
+
+
+@lru_cache(512)
+def _compressed(names: tuple[str, ...]) -> str:
     stems: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for name in sorted(set(names), key=natural):
         stem, number = _split(name)

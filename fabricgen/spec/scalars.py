@@ -40,6 +40,8 @@ class Scalar:
         self.noun, self.read, self._schema, self._write, self._blank = noun, read, schema, write, blank
 
     def _validate(self, value: object) -> Any:
+        if type(value) is str:
+            return self.read(value)
         if isinstance(value, str | int | float):
             return self.read(str(value))
         if self._blank is not ... and (value is None or isinstance(value, Blank)):
@@ -71,6 +73,7 @@ def _flag(text: str) -> bool:
 _SIGNED = re.compile(f"[+-]?{units.NUMBER}")
 
 
+@lru_cache(4096)
 def _decimal(text: str, low: float, high: float, whole: bool) -> Decimal:
     noun = "a whole number" if whole else "a number"
     text = text.strip()

@@ -2,9 +2,8 @@
 
 import argparse
 import re
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from fabricgen.cli.arguments.base import Command, instant
 
@@ -21,7 +20,9 @@ def _end(text: str) -> datetime:
     return _start(text) + timedelta(days=1, milliseconds=-1) * bool(_DAY.fullmatch(text))
 
 
-def zone(text: str) -> ZoneInfo:
+def zone(text: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
     try:
         return ZoneInfo(text)
     except (KeyError, ValueError, OSError):

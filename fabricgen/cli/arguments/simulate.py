@@ -1,11 +1,10 @@
 """The flags of `simulate`."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from fabricgen.cli.arguments.audit import zone
-from fabricgen.cli.arguments.base import Command, count
+from fabricgen.cli.arguments.base import Command, as_path, count
 
 
 def _quantity(text: str, kind: str, example: str) -> float:
@@ -32,7 +31,7 @@ def add(commands: Any) -> None:
     ).reads_spec("html")
     source = command.parser.add_mutually_exclusive_group(required=True)
     what = "JSON Lines of jobs, each with `submit`; or the output of sacct; or the pod list of Alibaba's GPU trace"
-    source.add_argument("--trace", metavar="FILE", type=Path, help=what).__dict__["completes"] = "file"
+    source.add_argument("--trace", metavar="FILE", type=as_path, help=what).__dict__["completes"] = "file"
     source.add_argument("--jobs", type=count, metavar="N", help="in place of a trace, make up this many jobs")
     command.add(
         "--load",

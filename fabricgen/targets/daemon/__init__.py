@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from fabricgen.model.derived import once
 from fabricgen.model.fabric import Fabric
 from fabricgen.model.snapshot import snapshot
 from fabricgen.policy.table import Policy
@@ -31,6 +32,7 @@ def _lines(value: object, depth: int) -> str:
     return "{\n" + ",\n".join(f"{json.dumps(key)}:{_lines(value[key], depth - 1)}" for key in sorted(value)) + "\n}"
 
 
+@once
 def _table(fabric: Fabric) -> str:
     return _lines({"format": FORMAT, "spec": snapshot(fabric)}, 3) + "\n"
 

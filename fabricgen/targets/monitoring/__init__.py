@@ -67,14 +67,16 @@ def _cluster(fabric: Fabric, policy: Policy, cluster: Cluster, settings: Monitor
     return files | {"objects.yaml": dump(*objects)}
 
 
+def _of_cluster(fabric: Fabric, policy: Policy, cluster: Cluster) -> Files:
+    own = _cluster(fabric, policy, cluster, fabric.monitoring or Monitoring()) if "monitoring" in cluster.manage else {}
+    return {f"monitoring/clusters/{cluster.name}/{path}": text for path, text in own.items()}
+
+
 def _emit(fabric: Fabric, policy: Policy) -> Files:
     if not (clusters := watched.clusters(fabric)):
         return {}
     settings, lines = fabric.monitoring or Monitoring(), lines_of(fabric)
     files = _common(settings, clusters)
-    for cluster in clusters:
-        own = _cluster(fabric, policy, cluster, settings)
-        files |= {f"clusters/{cluster.name}/{path}": text for path, text in own.items()}
     for site, ends in watched.gateways(fabric, policy).items():
         found = [fact for end in ends for fact in facts.of_link(end, lines[end.link.name])]
         files |= {
@@ -121,4 +123,4 @@ def _steps(fabric: Fabric, policy: Policy) -> Iterator[Step]:
         yield Step("Watch the links", text, commands)
 
 
-TARGET = Target(checks.check, _emit, _steps)
+TARGET = Target(checks.check, _emit, _steps, _of_cluster)

@@ -48,8 +48,9 @@ def _tenants(fabric: Fabric, policy: Policy, cluster: Cluster) -> Iterator[Data]
 
 
 def _workloads(fabric: Fabric, cluster: Cluster) -> Iterator[Data]:
+    pools = {pool.id for pool in cluster.pools.values()}
     for workload in fabric.workloads.values():
-        if workload.step_time and any(fabric.pools[name].cluster == cluster.name for name in workload.gpus):
+        if not pools.isdisjoint(workload.gpus) and workload.step_time:
             overhead = 1.0 if workload.max_overhead is None else workload.max_overhead
             most = workload.step_time * (1 + overhead)
             yield _fact("workload_step_seconds", most, cluster=cluster.name, workload=workload.name)

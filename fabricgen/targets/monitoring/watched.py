@@ -14,7 +14,7 @@ def gateways(fabric: Fabric, policy: Policy) -> dict[str, list[End]]:
     sites = {cluster.site for cluster in clusters(fabric)}
     found = {
         name: [end for end in ends if not sites.isdisjoint(end.link.between)]
-        for name, ends in sorted(Plan(fabric, policy).ends.items())
+        for name, ends in sorted(Plan.of(fabric, policy).ends.items())
         if fabric.sites[name].managed
     }
     return {name: ends for name, ends in found.items() if ends}
