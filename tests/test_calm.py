@@ -137,3 +137,13 @@ def test_a_trace_is_refused_with_one_cause(text, says, tmp_path):
 def test_a_plan_against_a_file_is_not_taken_for_a_first_plan():
     ran = cli("plan", STARTER, "--out", STARTER)
     assert (ran.status, "a folder is needed" in ran.err) == (2, True)
+
+
+def test_ids_that_a_spreadsheet_rewrote_do_not_bill_as_nothing(tmp_path):
+    (saved := tmp_path / "sacct.csv").write_text(
+        "JobIDRaw;Cluster;Account;Start;End;AllocTRES;NodeList\n"
+        "1.001;train;imaging;2031-03-02T01:00:00;2031-03-02T02:00:00;gres/gpu=8;oul01\n"
+    )
+    period = ["--month", "2031-03", "--now", "2031-05-01T00:00:00Z"]
+    ran = cli("chargeback", ROOT / "specs/harbour.yaml", *period, "--sacct", saved)
+    assert (ran.status, "line 2: every id has a point" in ran.err) == (1, True)

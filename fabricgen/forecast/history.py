@@ -53,7 +53,7 @@ def _refusal(path: Path, message: str, help: str, line: int = 1) -> Unreadable:
 
 
 def _hours(text: str) -> float:
-    if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?([eE][+-]?[0-9])?", text):
+    if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?([eE][+-]?0?[0-9])?", text):
         raise Invalid(f"{quoted(text)} is not a number of hours", "write digits alone, with a point for decimals")
     return float(text)
 

@@ -61,7 +61,7 @@ def test_a_plain_table_gives_the_trend(tmp_path, encoding, comma):
     for time in range(-6, 0):
         month = months.after(date(2031, 1, 1), time)
         hours = (months.after(month, 1) - month) / timedelta(hours=1)
-        rows += [f"{month:%Y-%m},h100,{25 * 2 ** (time / 12) * hours}"] * 2
+        rows += [f"{month:%Y-%m},h100,{25 * 2 ** (time / 12) * hours:{'.15E' if comma == ';' else ''}}"] * 2
     (tmp_path / "use.csv").write_bytes("\r\n".join(rows).replace(",", comma).encode(encoding))
     found = data(tmp_path, "forecast", {}, "--history", tmp_path / "use.csv")
     h100 = found["classes"]["h100"]

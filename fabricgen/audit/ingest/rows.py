@@ -21,6 +21,7 @@ def rows(lines: Iterable[str], needed: Sequence[str], format: str) -> Iterator[t
         found = _saved(lines, first, delimiter)
     else:
         found = _printed(lines, first, delimiter, names)
+    column, step, jobs = "jobidraw" if "jobidraw" in names else "jobid", 0, False
     for number, fields in found:
         if not fields[0][:1].isdecimal():
             said = [field.strip().lower() for field in fields]
@@ -29,7 +30,11 @@ def rows(lines: Iterable[str], needed: Sequence[str], format: str) -> Iterator[t
         if len(fields) != len(names):
             how = "give sacct a `--delimiter` that no job uses, or use `--json`"
             raise Fault(f"this line has {len(fields)} fields, and the header {len(names)}; {how}", line=number)
-        yield number, dict(zip(names, map(str.strip, fields), strict=False))
+        row = dict(zip(names, map(str.strip, fields), strict=False))
+        step, jobs = step or number, jobs or "." not in row.get(column, "")
+        yield number, row
+    if step and not jobs:
+        raise Fault("every id has a point, as a step's has, so no row is a job; keep sacct's own ids", line=step)
 
 
 def _header(lines: Iterator[str], needed: Sequence[str], format: str) -> tuple[int, str, str, list[str]]:
