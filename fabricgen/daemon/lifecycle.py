@@ -13,9 +13,9 @@ from fabricgen.daemon.table import Table
 from fabricgen.database import Transaction
 from fabricgen.network.routes import Route
 from fabricgen.placement.scheduler import Assignment, Outcome
+from fabricgen.placement.tickets import MOST_ATTEMPTS
 from fabricgen.spec.models.tenants import Job
 
-MOST_ATTEMPTS = 100
 _MICRO = Decimal("0.000001")
 
 

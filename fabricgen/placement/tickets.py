@@ -10,6 +10,8 @@ from fabricgen.placement.parts import Part
 from fabricgen.policy.decide import Refusal
 from fabricgen.spec.models.tenants import Job
 
+MOST_ATTEMPTS = 100
+
 
 @dataclass(slots=True)
 class Ticket:

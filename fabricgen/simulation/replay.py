@@ -11,6 +11,7 @@ from fabricgen.model.fabric import Fabric
 from fabricgen.placement.live import Drain
 from fabricgen.placement.ranking import Strategy
 from fabricgen.placement.scheduler import Assignment, Outcome, Scheduler, Ticket
+from fabricgen.placement.tickets import MOST_ATTEMPTS
 from fabricgen.policy.decide import Refusal, refusals
 from fabricgen.policy.table import Policy
 from fabricgen.simulation.hazards import Hazard
@@ -20,7 +21,6 @@ from fabricgen.simulation.reasons import Reasons
 from fabricgen.simulation.trace import Progress, Trace
 from fabricgen.simulation.transfers import Links
 
-MOST_ATTEMPTS = 100
 _HORIZON = 100 * 365 * 86400.0
 """After the last submission."""
 _PATIENCE = 90 * 86400.0

@@ -17,6 +17,7 @@ from fabricgen.model.fabric import Fabric
 from fabricgen.simulation.history import History
 from fabricgen.simulation.replay import Scenario
 from fabricgen.simulation.trace import Trace
+from fabricgen.spec.units import DURATION
 
 Data = dict[str, Any]
 CPU_JOBS = "jobs without GPUs"
@@ -128,6 +129,16 @@ def _notes(fabric: Fabric, books: _Books) -> Iterator[str]:
         yield f"Some data moves in no time and is not counted, for lack of {listed(sorted(books.unsized))}."
 
 
+def _long_tail(trace: Trace, history: History) -> Iterator[str]:
+    arriving, tail = trace.arrivals[-1].submit - history.start, history.end - trace.arrivals[-1].submit
+    if tail > max(arriving, 86400) and arriving:
+        yield (
+            f"Jobs arrived for {DURATION.rounded(arriving)}, and the last ended {DURATION.rounded(tail)} later. "
+            "Long jobs, a budget or one small pool can cause that. Utilization counts all that time; `--stop-after` "
+            "ends sooner."
+        )
+
+
 def summarise(scenario: Scenario, trace: Trace, history: History) -> Data:
     fabric, books, hours = scenario.fabric, _Books(scenario.fabric, history), (history.end - history.start) / 3600
     waits: dict[str, list[float]] = {name: [] for name in fabric.tenants}
@@ -191,7 +202,7 @@ def summarise(scenario: Scenario, trace: Trace, history: History) -> Data:
         "interruptions": {name: counts[name] for name in _INTERRUPTIONS},
         "lost_gpu_hours": round(history.lost_gpu_seconds / 3600, 4),
         "tenants": tenants,
-        "notes": [*trace.notes, *_notes(fabric, books)],
+        "notes": [*trace.notes, *_notes(fabric, books), *_long_tail(trace, history)],
         "pools": {
             name: books.pools[name].figures() | {"utilization": use(books.pools[name].gpu_hours, pool.gpus)}
             for name, pool in fabric.pools.items()

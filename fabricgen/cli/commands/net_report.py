@@ -1,29 +1,19 @@
 import sys
 from argparse import Namespace
 
-from fabricgen.capacity.failures import Failure, single_failures
 from fabricgen.cli import loading
 from fabricgen.cli.console import paint, print_json, print_table, printable, tell, write_utf8
 from fabricgen.cli.report import print_diagnostics
+from fabricgen.cli.without import named_failures
 from fabricgen.diagnostics import has_errors
-from fabricgen.model.fabric import Fabric
-from fabricgen.network.wan import Wan
 from fabricgen.output.atomic import replace_files
 from fabricgen.reports import network_tables, pictures
 from fabricgen.reports.network import Data, network_report
 
 
-def _named(fabric: Fabric, names: list[str]) -> list[Failure]:
-    """A name may have its kind before it, as in `conduit:east`; without, a link comes before a conduit or a site."""
-    every = single_failures(fabric, Wan.of(fabric))
-    known = {one.name: one for one in reversed(every)} | {f"{one.kind}:{one.name}": one for one in every}
-    plain = [name for name in known if name == known[name].name]
-    return [known.get(name) or loading.unknown("link, conduit or site", name, plain) for name in names]
-
-
 def run(args: Namespace) -> int:
     compiled, findings = loading.network(args)
-    report = network_report(compiled.fabric, compiled.policy, _named(compiled.fabric, args.without or []))
+    report = network_report(compiled.fabric, compiled.policy, named_failures(compiled.fabric, args.without or []))
     report["diagnostics"] = [found.as_json() for found in findings]
     if args.out:
         replace_files({args.out / name: render(report).encode() for name, render in pictures.FORMATS.values()})

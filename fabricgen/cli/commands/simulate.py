@@ -6,10 +6,10 @@ from functools import partial
 
 from fabricgen import compiler
 from fabricgen.cli import loading
-from fabricgen.cli.commands.net_report import _named as named_failures
 from fabricgen.cli.console import print_json, printable, write_utf8
 from fabricgen.cli.progress import Progress, progress
 from fabricgen.cli.sheets import print_sheet
+from fabricgen.cli.without import named_failures
 from fabricgen.diagnostics import listed
 from fabricgen.simulation import page, sheets
 from fabricgen.simulation.demand import make_demand

@@ -56,10 +56,6 @@ DCGM_COUNTERS: Mapping[str, Counter] = {
 }
 """A GPU that lacks a figure, as a consumer card lacks ECC, has no series for it."""
 
-DCGM_LABELS = ("node", "gpu", "UUID", "modelName", "GPU_I_ID", "GPU_I_PROFILE", "namespace", "pod", "container")
-"""`GPU_I_*` are on MIG instances only. The last three are those of the pod that holds the GPU; on an idle GPU
-Prometheus fills in the exporter's own."""
-
 AMD_METRICS: Mapping[str, str] = {
     "gpu_health": "1 if the GPU is healthy, else 0.",
     "gpu_gfx_activity": "Percent of time that it worked.",
@@ -78,8 +74,6 @@ AMD_METRICS: Mapping[str, str] = {
     "pcie_replay_count": "PCIe packets sent again. MI300 and later.",
 }
 """Among those that AMD's exporter emits without a configuration, which is also without a prefix."""
-
-AMD_LABELS = ("node", "gpu_id", "gpu_partition_id", "serial_number", "card_model", "namespace", "pod", "container")
 
 AMD_IMAGE = "docker.io/rocm/device-metrics-exporter:v1.5.1"
 
