@@ -60,7 +60,7 @@ def ran(tmp_path_factory):
         (tools / name).symlink_to(shutil.which(name))
     command, env = [sys.executable, "-c", SCRIPT, *WORKS, *NEEDS], os.environ | {"PYTHONPATH": ROOT, "PATH": tools}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return dict(zip([*WORKS, *NEEDS], map(json.loads, done.stdout.splitlines()), strict=True))
 
 

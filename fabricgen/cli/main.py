@@ -39,9 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     with uninterrupted():
         from fabricgen.cli.console import Refused, tell
         from fabricgen.diagnostics import CannotRun
-
-        command = import_module(f"fabricgen.cli.commands.{_MODULES.get(args.command, args.command)}")
     try:
+        with uninterrupted():
+            command = import_module(f"fabricgen.cli.commands.{_MODULES.get(args.command, args.command)}")
         return int(command.run(args))
     except Refused:
         return 1
