@@ -60,6 +60,7 @@ def test_errors_are_raised_with_their_lines(tmp_path):
     for call in (api.load, api.plan, lambda spec: api.generate(spec, tmp_path / "out")):
         with pytest.raises(api.InvalidInput, match=r"fabric.yaml:40: FG0601") as raised:
             call(broken)
+        assert isinstance(raised.value, ValueError)
         assert pickle.loads(pickle.dumps(raised.value)).diagnostics == raised.value.diagnostics
     with pytest.raises(api.InvalidInput, match="`6` has no unit"):
         api.place(SPEC, [{"gpus": 1, "duration": 6}])

@@ -70,7 +70,7 @@ def plan(
     purges = list(access.purges(old, new, edited, moment))
     sound = before is None or before.sound is not None
     network = sound and any(edit.path[0] in _NETWORK for edit in found)
-    was = before.diagnostics if before else []
+    was, built = (before.diagnostics, before.sound) if before else ([], None)
     fresh, standing = _split(after.diagnostics, was)
     return Plan(
         base.label,
@@ -85,7 +85,7 @@ def plan(
         figures.cost(old.fabric, new.fabric),
         figures.rooms(old, new) if network else {},
         *(figures.weak_points(old, new) if network else ([], [])),
-        _outputs(base, before and before.sound, after.compiled, progress) if sound and after.compiled else None,
+        _outputs(base, built, after.compiled, progress) if sound and after.compiled else None,
         fresh,
         standing,
         _split(was, after.diagnostics)[0],

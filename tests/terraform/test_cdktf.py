@@ -55,7 +55,7 @@ def test_it_synthesises_the_same_stacks_and_they_validate(tmp_path):
 
 def test_errors_in_the_spec_name_their_line(tmp_path):
     done = synthesise(tmp_path, spec(site={"country": "DE"}))
-    assert "ValueError: fabric.yaml:1: FG0601: eu-north-1 is in SE" in done.stderr
+    assert "InvalidInput: fabric.yaml:1: FG0601: eu-north-1 is in SE" in done.stderr
 
 
 def test_text_stays_text_in_json(tmp_path):
