@@ -1,8 +1,15 @@
+import gc
 import os
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
+
+
+def pytest_collection_finish():
+    """As the command does, or the collector would scan every module and test again for each spec that is compiled."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 def pytest_addoption(parser):
