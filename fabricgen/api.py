@@ -5,7 +5,6 @@ Nothing here prints or exits. Dates are judged at `now`, which needs a time zone
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -76,8 +75,7 @@ def generate(
     except Oversized as error:
         raise _invalid(source.locate([error.diagnostic])) from None
     changes = folder.compare(Path(out), files) if check else folder.update(Path(out), files, force)
-    written = bool(changes) and not check and (force or not changes.conflicts)
-    return {"written": written, "files": len(files), **asdict(changes), "diagnostics": _findings(report.diagnostics)}
+    return changes.as_json(len(files), check, force) | {"diagnostics": _findings(report.diagnostics)}
 
 
 def plan(

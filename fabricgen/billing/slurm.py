@@ -20,6 +20,7 @@ from fabricgen.diagnostics import listed, quoted, suggest
 from fabricgen.finops.energy import Tariff
 from fabricgen.model.fabric import Cluster
 from fabricgen.spec import hostlist
+from fabricgen.spec.source import encoding_of
 from fabricgen.spec.units import Invalid
 from fabricgen.targets.slurm.names import cluster_name
 
@@ -82,7 +83,7 @@ class Sacct:
 
     def read(self, file: io.BufferedReader, cluster: str | None, tick: Callable[[int], None] = lambda _: None) -> None:
         self._given, self._met = cluster, {}
-        text = io.TextIOWrapper(file, files.encoding(file.peek(2)), "replace", newline="")
+        text = io.TextIOWrapper(file, encoding_of(file.peek(2)), "replace", newline="")
         first = []
         for line in text:
             first.append(line)

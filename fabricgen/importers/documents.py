@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from fabricgen.diagnostics import CannotRun, Span
 from fabricgen.importers.rules import BAD_OUTPUT
-from fabricgen.spec.source import uncoloured
+from fabricgen.spec.source import encoding_of, uncoloured
 from fabricgen.spec.tree import Unreadable, parse
 
 STDIN = "<stdin>"
@@ -63,8 +63,7 @@ def load(path: Path) -> Saved:
 def _text(stream: IO[bytes]) -> str | None:
     """None as soon as it proves too long, or no text."""
     raw, parts, size = stream.read(_AT_ONCE), [], 0
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    decoder = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")("replace")
+    decoder = codecs.getincrementaldecoder(encoding_of(raw))("replace")
     while raw:
         parts.append(decoder.decode(raw))
         if (size := size + len(raw)) > _LARGEST or "\0" in parts[-1]:

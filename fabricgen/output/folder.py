@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fabricgen.diagnostics import CannotRun, Progress, silent
@@ -20,6 +20,10 @@ class Changes:
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.removed)
+
+    def as_json(self, files: int, check: bool, force: bool) -> dict[str, object]:
+        written = bool(self) and not check and (force or not self.conflicts)
+        return {"written": written, "files": files, **asdict(self)}
 
 
 def compare(folder: Path, files: Mapping[str, bytes], leave: Collection[str] = ()) -> Changes:

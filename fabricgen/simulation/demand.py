@@ -9,7 +9,7 @@ from typing import Any
 from fabricgen.model.fabric import Fabric
 from fabricgen.placement.engine import Engine
 from fabricgen.policy.table import Policy
-from fabricgen.simulation.trace import Arrival, Progress, Trace
+from fabricgen.simulation.trace import Arrival, Counting, Trace
 from fabricgen.spec.models.base import frozen
 
 _SIZES = {1: 40, 2: 15, 4: 15, 8: 20, 16: 5, 32: 3, 64: 2}
@@ -36,7 +36,7 @@ def make_demand(
     load: float,
     seed: int,
     start: float,
-    progress: Progress = lambda done, total: None,
+    progress: Counting = lambda done, total: None,
 ) -> Trace:
     """The GPU-hours asked for are `load` of what the pools that tenants may use can give. Empty if there are none."""
     rng, engine = random.Random(seed), Engine(fabric, policy)

@@ -16,7 +16,7 @@ from fabricgen.diagnostics import Span, listed, plural, quoted
 from fabricgen.model.fabric import Fabric
 from fabricgen.simulation.alibaba import POD_COLUMNS, read_pods
 from fabricgen.simulation.demand import stand_in_tags
-from fabricgen.simulation.trace import BAD_TRACE, Arrival, BadTrace, Progress, Trace, lines_of, read_jobs
+from fabricgen.simulation.trace import BAD_TRACE, Arrival, BadTrace, Counting, Trace, lines_of, read_jobs
 from fabricgen.spec.models.base import frozen
 from fabricgen.spec.table import has_columns
 from fabricgen.spec.tree import Unreadable
@@ -31,7 +31,7 @@ _HEAD = 20
 
 
 def read_trace(
-    path: Path, fabric: Fabric, start: float, fixed: bool, zone: tzinfo, seed: int, progress: Progress
+    path: Path, fabric: Fabric, start: float, fixed: bool, zone: tzinfo, seed: int, progress: Counting
 ) -> Trace:
     """Of whichever kind the file is. Raises `BadTrace`."""
     lines = lines_of(path, progress)

@@ -18,7 +18,7 @@ from fabricgen.simulation.hazards import Hazard
 from fabricgen.simulation.history import History, Stint
 from fabricgen.simulation.nodes import Nodes, Seat
 from fabricgen.simulation.reasons import Reasons
-from fabricgen.simulation.trace import Progress, Trace
+from fabricgen.simulation.trace import Counting, Trace
 from fabricgen.simulation.transfers import Links
 
 _HORIZON = 100 * 365 * 86400.0
@@ -68,7 +68,7 @@ class Replay:
         """The pools in which the scheduler's count of free nodes is no longer the cluster's."""
         self._log = History(self._now, self._now, [], [], hops=self._links.hops)
 
-    def run(self, seconds: float | None = None, progress: Progress = lambda done, total: None) -> History:
+    def run(self, seconds: float | None = None, progress: Counting = lambda done, total: None) -> History:
         """Until every job has ended or none can go on, or for `seconds` from the first submission."""
         arrivals, events, scheduler, log = self._arrivals, self._events, self._scheduler, self._log
         total, sent, turns, retried = len(arrivals), 0, 0, None

@@ -1,6 +1,5 @@
 """Jobs with the times at which they are submitted, and the reader of JSON Lines."""
 
-import codecs
 import io
 import json
 from collections import Counter
@@ -19,6 +18,7 @@ from fabricgen.spec.dates import instant
 from fabricgen.spec.limits import MAX_BYTES
 from fabricgen.spec.models.tenants import Job
 from fabricgen.spec.scalars import describe
+from fabricgen.spec.source import encoding_of
 from fabricgen.spec.typed import BAD_VALUE, missing, typed
 from fabricgen.spec.units import Invalid
 
@@ -30,7 +30,7 @@ BAD_TRACE = Rule(
     "Alibaba's 2023 GPU trace. It tells them apart by their first line. A trace must hold at least one job.",
 )
 
-Progress = Callable[[int, int], None]
+Counting = Callable[[int, int], None]
 """Takes how much is done, and how much there is."""
 
 _EPOCH_FROM = 10**9
@@ -77,13 +77,13 @@ class BadTrace(Exception):
         self.found = found
 
 
-def lines_of(path: Path, progress: Progress = lambda done, total: None) -> Iterator[str]:
+def lines_of(path: Path, progress: Counting = lambda done, total: None) -> Iterator[str]:
     """A byte that is not text becomes a lone surrogate."""
     try:
         with path.open("rb") as raw:
-            wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            encoding = encoding_of(raw.peek(2))
             size = path.stat().st_size if raw.seekable() else 0
-            text = io.TextIOWrapper(raw, *(("utf-16", "replace") if wide else ("utf-8-sig", "surrogateescape")))
+            text = io.TextIOWrapper(raw, encoding, "replace" if encoding == "utf-16" else "surrogateescape")
             for number, line in enumerate(iter(partial(text.readline, MAX_BYTES + 1), ""), start=1):
                 if len(line) > MAX_BYTES:
                     message, span = f"this line is over {MAX_BYTES >> 20} MiB", Span(str(path), number, 1)

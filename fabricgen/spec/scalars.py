@@ -188,6 +188,15 @@ def _address(text: str) -> str:
     return text
 
 
+def image_name(example: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if not re.fullmatch(r"[a-zA-Z0-9\[][\w.:/@\[\]-]*", text, re.ASCII):
+            raise Invalid(f"{quoted(text)} does not name an image", f"write it as in `{example}`")
+        return text
+
+    return read
+
+
 _HOURS = r"([01]?[0-9]|2[0-4]):([0-5][0-9])\s?(?:[-\u2013\u2014]|to)\s?([01]?[0-9]|2[0-4]):([0-5][0-9])"
 
 

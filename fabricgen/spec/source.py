@@ -31,6 +31,11 @@ def uncoloured(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
+def encoding_of(start: bytes) -> str:
+    """By a file's first bytes. Either codec drops the byte-order mark."""
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
 def read_text(path: Path, printed: bool = False) -> str:
     """A file's text with `\\n` line ends; `uncoloured`, if a tool `printed` it.
 
@@ -48,7 +53,7 @@ def decoded(path: Path, raw: bytes, printed: bool = False) -> str:
         raise Unreadable(
             TOO_LARGE.at((), f"the file is over {MAX_BYTES >> 20} MiB", "split it up", span=Span(str(path), 1, 1))
         )
-    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    encoding = encoding_of(raw)
     try:
         text = raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:

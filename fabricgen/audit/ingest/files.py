@@ -1,6 +1,5 @@
 """What a cluster's command printed, as it was saved."""
 
-import codecs
 import json
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -11,10 +10,6 @@ from fabricgen.diagnostics import quoted
 T = TypeVar("T")
 
 MALFORMED = (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError, RecursionError)
-
-
-def encoding(start: bytes) -> str:
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def document(text: str) -> Data:

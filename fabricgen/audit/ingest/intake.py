@@ -20,6 +20,7 @@ from fabricgen.audit.uses import GOING
 from fabricgen.database import Transaction
 from fabricgen.diagnostics import CannotRun, listed, quoted, suggest
 from fabricgen.policy.advice import sentences
+from fabricgen.spec.source import encoding_of
 
 _BATCH = 200
 _SKEW = 300.0
@@ -28,7 +29,7 @@ _IMPOSTOR = "it has the name of a job of the daemon's, and is not that job as it
 
 
 def read(content: bytes, zone: tzinfo) -> list[Run]:
-    text = content.decode(files.encoding(content), "replace")
+    text = content.decode(encoding_of(content), "replace")
     if not text.lstrip().startswith("{"):
         return list(sacct.from_text(text, zone))
     data = files.document(text)

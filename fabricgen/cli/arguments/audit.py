@@ -1,11 +1,10 @@
 """The flags of `audit`."""
 
-import argparse
 import re
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from typing import Any
 
-from fabricgen.cli.arguments.base import Command, instant
+from fabricgen.cli.arguments.base import Command, instant, zone
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _STATE = "the folder of `serve --state`"
@@ -18,15 +17,6 @@ def _start(text: str) -> datetime:
 
 def _end(text: str) -> datetime:
     return _start(text) + timedelta(days=1, milliseconds=-1) * bool(_DAY.fullmatch(text))
-
-
-def zone(text: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
-    try:
-        return ZoneInfo(text)
-    except (KeyError, ValueError, OSError):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time zone, such as Europe/Helsinki") from None
 
 
 def add(commands: Any) -> None:

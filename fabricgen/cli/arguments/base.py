@@ -1,7 +1,7 @@
 """What the commands' flags share."""
 
 import argparse
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,6 +22,15 @@ def instant(text: str) -> datetime:
         return dates.instant(text)
     except units.Invalid as error:
         raise argparse.ArgumentTypeError(f"{error.message}; {error.help}") from None
+
+
+def zone(text: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(text)
+    except (KeyError, ValueError, OSError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time zone, such as Europe/Helsinki") from None
 
 
 def count(text: str) -> int:

@@ -5,8 +5,7 @@ import re
 from datetime import date, datetime
 from typing import Any
 
-from fabricgen.cli.arguments.audit import zone
-from fabricgen.cli.arguments.base import Command, instant
+from fabricgen.cli.arguments.base import Command, instant, zone
 
 _DIMENSIONS = ("tenant", "project", "tag", "class", "site")
 

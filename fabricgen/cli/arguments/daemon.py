@@ -62,13 +62,10 @@ def _add_token(commands: Any) -> None:
     token.parser.set_defaults(state=None, format="text", user=None, tenant=None, role="user", ttl="30d")
 
 
-def client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> Command:
-    command = Command(commands, name, summary, *examples, more=more).reports()
-    group = command.parser.add_argument_group("reaching the daemon")
+def add_credentials(group: Any, *first: tuple[str, str, str]) -> None:
+    """The flags for TLS, after those given as name, metavar and help. Each has its default in the environment."""
     for flag, metavar, what in (
-        ("server", "URL", "its address"),
-        ("token", "TOKEN", "a bearer token; other users of this machine can see a flag"),
-        ("tenant", "NAME", "which of your tenants you act as; for an operator or an auditor, whose jobs to list"),
+        *first,
         ("ca", "FILE", "the authority that signed its certificate, if the system does not trust that"),
         ("cert", "FILE", "your client certificate, in place of a token"),
         ("key", "FILE", "that certificate's private key"),
@@ -76,6 +73,17 @@ def client(commands: Any, name: str, summary: str, *examples: str, more: str = "
         action = group.add_argument(f"--{flag}", metavar=metavar, help=f"{what} (default: $FABRICGEN_{flag.upper()})")
         if metavar == "FILE":
             action.__dict__["completes"] = "file"
+
+
+def client(commands: Any, name: str, summary: str, *examples: str, more: str = "") -> Command:
+    command = Command(commands, name, summary, *examples, more=more).reports()
+    group = command.parser.add_argument_group("reaching the daemon")
+    add_credentials(
+        group,
+        ("server", "URL", "its address"),
+        ("token", "TOKEN", "a bearer token; other users of this machine can see a flag"),
+        ("tenant", "NAME", "which of your tenants you act as; for an operator or an auditor, whose jobs to list"),
+    )
     return command
 
 

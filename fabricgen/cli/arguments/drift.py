@@ -3,6 +3,7 @@
 from typing import Any
 
 from fabricgen.cli.arguments.base import Command
+from fabricgen.cli.arguments.daemon import add_credentials
 
 _MORE = """\
 Evidence is any of these, in files or folders; each is recognised by its content:
@@ -36,13 +37,8 @@ def add(commands: Any) -> None:
     whose.add_argument("--node", metavar="HOST", help="the node that a report is from")
     daemon = drift.parser.add_argument_group("the nodes' latest reports, from the daemon")
     daemon.add_argument("--daemon", dest="server", metavar="URL", help="its address")
-    for flag, metavar, what in (
+    add_credentials(
+        daemon,
         ("token", "TOKEN", "an operator's or an auditor's token; other users of this machine can see a flag"),
-        ("ca", "FILE", "the authority that signed its certificate, if the system does not trust that"),
-        ("cert", "FILE", "your client certificate, in place of a token"),
-        ("key", "FILE", "that certificate's private key"),
-    ):
-        action = daemon.add_argument(f"--{flag}", metavar=metavar, help=f"{what} (default: $FABRICGEN_{flag.upper()})")
-        if metavar == "FILE":
-            action.__dict__["completes"] = "file"
+    )
     drift.parser.set_defaults(tenant=None)

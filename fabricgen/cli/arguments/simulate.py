@@ -3,8 +3,7 @@
 import argparse
 from typing import Any
 
-from fabricgen.cli.arguments.audit import zone
-from fabricgen.cli.arguments.base import Command, as_path, count
+from fabricgen.cli.arguments.base import Command, as_path, count, zone
 
 
 def _quantity(text: str, kind: str, example: str) -> float:

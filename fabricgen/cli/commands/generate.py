@@ -1,7 +1,6 @@
 import sys
 from argparse import Namespace
 from collections.abc import Collection
-from dataclasses import asdict
 
 from fabricgen import compiler
 from fabricgen.cli import loading
@@ -56,9 +55,8 @@ def run(args: Namespace) -> int:
             changes = folder.update(args.out, files, args.force, leave, show)
     failed = bool(changes) if args.check else bool(changes.conflicts) and not args.force
     if args.format == "json":
-        written = bool(changes) and not args.check and not failed
         diagnostics = [found.as_json() for found in report.diagnostics]
-        print_json({"written": written, "files": len(files), **asdict(changes), "diagnostics": diagnostics})
+        print_json(changes.as_json(len(files), args.check, args.force) | {"diagnostics": diagnostics})
         return int(failed)
 
     out = printable(str(args.out))

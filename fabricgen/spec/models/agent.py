@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from fabricgen.diagnostics import quoted
 from fabricgen.spec.models.base import Map, Model, key
-from fabricgen.spec.scalars import Scalar, Seconds, Text, whole
+from fabricgen.spec.scalars import Scalar, Seconds, Text, image_name, whole
 from fabricgen.spec.units import Invalid
 
 _TARGET = re.compile(
@@ -51,12 +51,6 @@ def _interval(seconds: float) -> float:
     return seconds
 
 
-def _image(text: str) -> str:
-    if not re.fullmatch(r"[a-zA-Z0-9\[][\w.:/@\[\]-]*", text, re.ASCII):
-        raise Invalid(f"{quoted(text)} does not name an image", "write it as in `registry.example.com/agent:1`")
-    return text
-
-
 def _command(text: str) -> str:
     try:
         if text.isprintable() and shlex.split(text):
@@ -76,7 +70,7 @@ class Agent(Model):
     )
     interval: Annotated[Seconds, AfterValidator(_interval)] = key("The time between two reports.", 30.0)
     port: Annotated[int, whole(1024, 65535)] = key("Where it serves metrics.", 8471)
-    image: Annotated[Text, AfterValidator(_image)] | None = key(
+    image: Annotated[Text, AfterValidator(image_name("registry.example.com/agent:1"))] | None = key(
         "Where you push what `agent/Containerfile` builds. By default `localhost/fabricgen-agent:VERSION`.", None
     )
     probes: Map[Map[Annotated[str, Scalar("a host", _target, {"type": "string"})]]] = key(

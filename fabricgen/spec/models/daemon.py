@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from fabricgen.diagnostics import quoted
 from fabricgen.spec.models.base import Map, Model, key
-from fabricgen.spec.scalars import Flag, Positive, Scalar, Seconds, Text
+from fabricgen.spec.scalars import Flag, Positive, Scalar, Seconds, Text, image_name
 from fabricgen.spec.units import Invalid
 
 LOCAL = "local"
@@ -14,6 +14,7 @@ HOST = re.compile(
     r"(?:(?P<user>\w[\w.-]*)@)?(?:(?P<name>\w[\w.-]*)|\[(?P<v6>[0-9a-fA-F:]+)\])(?::(?P<port>[1-9][0-9]{0,4}))?",
     re.ASCII,
 )
+_IMAGE = Scalar("an image", image_name("registry.example.com/fabricgen:1"), {"type": "string"})
 
 
 def _host(text: str) -> str:
@@ -33,12 +34,6 @@ def _folder(text: str) -> str:
 def _https(text: str) -> str:
     if not re.fullmatch(r"https://[^\s/@]+(/\S*)?", text):
         raise Invalid("this is not an HTTPS URL without a password", "write it as in `https://id.example.com/keys`")
-    return text
-
-
-def _image(text: str) -> str:
-    if not re.fullmatch(r"[a-zA-Z0-9\[][\w.:/@\[\]-]*", text, re.ASCII):
-        raise Invalid(f"{quoted(text)} does not name an image", "write it as in `registry.example.com/fabricgen:1`")
     return text
 
 
@@ -76,7 +71,7 @@ class Daemon(Model):
     recovery: Seconds = key("How long an unfit node's reports must be good before it is given work again.", 120.0)
     max_waiting: Positive = key("The most jobs that one tenant may have waiting.", 100_000)
     replicas: Positive = key("On Kubernetes. One keeps its state in SQLite on a volume; more share PostgreSQL.", 1)
-    image: Annotated[str, Scalar("an image", _image, {"type": "string"})] | None = key(
+    image: Annotated[str, _IMAGE] | None = key(
         "Where you push what `daemon/Containerfile` builds. By default `localhost/fabricgen:VERSION`.", None
     )
     oidc: Oidc | None = key("Accept an identity provider's tokens.", None)
